@@ -1,0 +1,45 @@
+"""The two decorators through which the project uses numba."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they can do without reference counts, which cost more than the rules.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Make a function callable from compiled code. It may neither allocate nor check bounds."""
+    register_jitable(**OPTIONS)(function)
+    return function
+
+
+def entry(function: Function, variant: str = "", folder: Path | None = None) -> Function:
+    """Compile a function for Python to call: on first use, without the GIL, cached on disk.
+
+    Closures of one function need a `variant` each, and the `folder` of the kernels they close over.
+    """
+    folders = {Path(__file__).parent, folder or Path(inspect.getfile(function)).parent}
+    # numba names a cache file after the function and watches only that function's own file.
+    # With a digest of its callees in the name, an edited rule can never run stale.
+    key = [variant, str(numba.config.BOUNDSCHECK), *sorted(map(_digest, folders))]
+    function.__qualname__ += "_" + hashlib.sha256(" ".join(key).encode()).hexdigest()[:16]
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # With no writable folder, each process compiles.
+        compiled.enable_caching()
+    return compiled
+
+
+@functools.cache
+def _digest(folder: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.rglob("*.py")))
+    return hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text)).hexdigest()

@@ -1,0 +1,206 @@
+"""What an episode adds to any game: the next deal, illegal actions, the step limit, autoreset."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_envs.cards import Cards
+from solitaire_envs.compiled import entry, kernel
+from solitaire_envs.deals import draw_below, shuffle
+from solitaire_envs.game import Game, Observation, Record, record
+
+Array = NDArray[Any]
+
+# Where a deal number goes, these stand for a given deck, the stream's next deal, and no reset.
+GIVEN_DECK, NEXT_DEAL, CARRY_ON = -1, -2, -3
+NEXT_STEP, SAME_STEP, DISABLED = range(3)
+NO_STEP_LIMIT = -1
+# The rows of the two arrays through which a batch reports.
+TERMINATED, TRUNCATED, SUCCESS, ILLEGAL, FINAL_SUCCESS, FINAL_ILLEGAL = range(6)
+SCORE, DEAL, FINAL_SCORE, FINAL_DEAL = range(4)
+FLAG_ROWS, NUMBER_ROWS = 6, 4
+
+
+def episode_dtype(game: Game) -> np.dtype:
+    return record(
+        ("stream", np.uint64),  # SplitMix64 state that picks the deals.
+        ("deal", np.int64),
+        ("steps", np.int64),
+        ("ended", np.bool_),  # The game is over or, in a batch, out of steps.
+        ("game", game.state),
+        ("deck", np.int8, game.pack.shape),  # Room to shuffle in; blank once the cards are dealt.
+    )
+
+
+def settings_dtype(game: Game) -> np.dtype:
+    return record(
+        ("first_deal", np.int64),
+        ("deal_count", np.uint64),
+        ("illegal_reward", np.float64),
+        ("raise_on_illegal", np.bool_),
+        ("max_steps", np.int64),
+        ("autoreset", np.int8),
+        ("pack", np.int8, game.pack.shape),
+        ("game", game.settings.dtype),
+    )
+
+
+@kernel
+def copy(source: Array, target: Array) -> None:
+    for place in range(len(target)):
+        target[place] = source[place]
+
+
+@kernel
+def clear(values: Array) -> None:
+    for place in range(len(values)):
+        values[place] = 0
+
+
+@kernel
+def is_refused(episode: Record, settings: Record, action: int) -> bool:
+    """Whether the action must raise an error, which the adapters then word."""
+    if not 0 <= action < len(episode.game.legal):
+        return True
+    if settings.autoreset == DISABLED and episode.ended:
+        return True
+    return settings.raise_on_illegal and not episode.ended and not episode.game.legal[action]
+
+
+@entry
+def first_refused(episodes: Array, settings: Array, actions: Array) -> int:
+    """The first game whose action must raise an error, or -1."""
+    for index in range(len(episodes)):
+        if is_refused(episodes[index], settings[0], actions[index]):
+            return index
+    return -1
+
+
+class Kernels(NamedTuple):
+    reset: Callable[..., None]
+    observe: Callable[..., None]
+    step_one: Callable[..., tuple[bool, float, bool, int, bool, int, bool]]
+    step_batch: Callable[..., int]
+
+
+@functools.cache
+def kernels_for(
+    start: Callable[[Record, Cards, Record], None],
+    step: Callable[[Record, int, Record], float],
+    observation: Observation,
+) -> Kernels:
+    """The compiled calls of one game and observation type. Each compiles when first called."""
+    write, layout = observation.write, observation.layout.dtype
+    variant = " ".join(f"{part.__module__}.{part.__qualname__}" for part in (start, step, write))
+    call = functools.partial(entry, variant=variant, folder=Path(inspect.getfile(step)).parent)
+
+    @kernel
+    def begin(episode: Record, settings: Record, deal: int) -> None:
+        if deal == NEXT_DEAL:
+            episode.stream, offset = draw_below(episode.stream, settings.deal_count)
+            deal = settings.first_deal + offset
+        if deal != GIVEN_DECK:
+            copy(settings.pack, episode.deck)
+            shuffle(episode.deck, deal)
+        start(episode.game, episode.deck, settings.game)
+        clear(episode.deck)
+        episode.deal = deal
+        episode.steps = 0
+        episode.ended = episode.game.over
+
+    @kernel
+    def take_turn(episode: Record, settings: Record, action: int) -> tuple[float, bool]:
+        """The reward, and whether the action was illegal."""
+        episode.steps += 1
+        if not episode.game.legal[action]:
+            return settings.illegal_reward, True
+        reward = step(episode.game, action, settings.game)
+        episode.ended = episode.game.over
+        return reward, False
+
+    @kernel
+    def show(episode: Record, values: Array, mask: Array) -> None:
+        clear(values)
+        write(episode.game, values.view(layout)[0])
+        copy(episode.game.legal, mask)
+
+    @call
+    def reset(episodes: Array, settings: Array, deals: Array) -> None:
+        for index in range(len(episodes)):
+            if deals[index] != CARRY_ON:
+                begin(episodes[index], settings[0], deals[index])
+
+    @call
+    def observe(episodes: Array, observations: Array, masks: Array) -> None:
+        for index in range(len(episodes)):
+            show(episodes[index], observations[index], masks[index])
+
+    @call
+    def step_one(
+        episodes: Array, settings: Array, action: int, values: Array, mask: Array
+    ) -> tuple[bool, float, bool, int, bool, int, bool]:
+        """Refused, reward, terminated, score, success, deal, illegal."""
+        episode = episodes[0]
+        game = episode.game
+        refused, reward, illegal = is_refused(episode, settings[0], action), 0.0, False
+        if not refused:
+            reward, illegal = take_turn(episode, settings[0], action)
+            show(episode, values, mask)
+        return refused, reward, game.over, game.score, game.won, episode.deal, illegal
+
+    @call
+    def step_batch(
+        first: int,
+        stop: int,
+        episodes: Array,
+        all_settings: Array,
+        actions: Array,
+        observations: Array,
+        masks: Array,
+        rewards: Array,
+        flags: Array,
+        numbers: Array,
+        final_observations: Array,
+        final_masks: Array,
+    ) -> int:
+        """Step games `first` to `stop - 1`, and count those that ended and began again."""
+        settings = all_settings[0]
+        restarts = 0
+        for index in range(max(first, 0), stop):
+            episode = episodes[index]
+            game = episode.game
+            reward, illegal, terminated, truncated = 0.0, False, False, False
+            restart = episode.ended
+            if not restart:
+                reward, illegal = take_turn(episode, settings, actions[index])
+                terminated = game.over
+                # As TimeLimit does, the last allowed step is marked even if it ends the game.
+                truncated = episode.steps == settings.max_steps
+                episode.ended = terminated or truncated
+                restart = episode.ended and settings.autoreset == SAME_STEP
+                if restart:
+                    show(episode, final_observations[index], final_masks[index])
+                    flags[FINAL_SUCCESS, index] = game.won
+                    flags[FINAL_ILLEGAL, index] = illegal
+                    numbers[FINAL_SCORE, index] = game.score
+                    numbers[FINAL_DEAL, index] = episode.deal
+                    illegal = False
+                    restarts += 1
+            if restart:
+                begin(episode, settings, np.int64(NEXT_DEAL))
+            show(episode, observations[index], masks[index])
+            rewards[index] = reward
+            flags[TERMINATED, index] = terminated
+            flags[TRUNCATED, index] = truncated
+            flags[SUCCESS, index] = game.won
+            flags[ILLEGAL, index] = illegal
+            numbers[SCORE, index] = game.score
+            numbers[DEAL, index] = episode.deal
+        return restarts
+
+    return Kernels(reset, observe, step_one, step_batch)

@@ -1,0 +1,52 @@
+"""What a game gives the adapters."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solitaire_envs.cards import Cards
+from solitaire_envs.layout import Layout
+
+# One element of a structured array. Compiled code reads its fields as attributes.
+Record = Any
+
+
+def record(*fields: tuple[Any, ...]) -> np.dtype:
+    """The dtype of a record with these `(name, type[, shape])` fields."""
+    return np.dtype(list(fields), align=True)
+
+
+def outcome_fields(actions: int) -> list[tuple[Any, ...]]:
+    """The fields of a game's state that the adapters read; `start` and `step` keep them true."""
+    return [
+        ("score", np.int16),
+        ("over", np.bool_),
+        ("won", np.bool_),
+        ("legal", np.int8, (actions,)),  # The action mask: all 0 exactly when the game is over.
+    ]
+
+
+class Observation(NamedTuple):
+    layout: Layout
+    write: Callable[[Record, Record], None]  # Kernel (state, zeroed record of the layout's dtype).
+
+
+@dataclass(frozen=True)
+class Game:
+    """A game under one choice of its own arguments."""
+
+    pack: Cards  # The unshuffled deck.
+    state: np.dtype  # Includes `outcome_fields`.
+    settings: np.void  # The game's arguments, as a record that its kernels read.
+    rules: Mapping[str, Any]  # Those arguments that change what is legal.
+    start: Callable[[Record, Cards, Record], None]  # Kernel (state, deck, settings).
+    step: Callable[[Record, int, Record], float]  # Kernel (state, legal action, settings): reward.
+    observations: Mapping[str, Observation]  # By `obs_type`.
+    unseen: Callable[[Record], list[Cards]]  # Views of the places whose cards are hidden.
+    drawing: str  # The module that draws a state, imported on the first render.
+
+    @property
+    def actions(self) -> int:
+        return self.state["legal"].shape[0]

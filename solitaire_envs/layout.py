@@ -1,0 +1,68 @@
+"""Named fields over a flat observation."""
+
+import math
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Field(NamedTuple):
+    """A part of an observation, whose values run from 0 to `high`."""
+
+    name: str
+    shape: tuple[int, ...]
+    high: int
+
+
+class Layout:
+    """Where each field lies in a flat `int8` observation.
+
+    `slices[name]` cuts a field out of the last axis, `split` gives all of them in their shapes,
+    and `dtype` is the same layout as a record, for compiled code.
+    """
+
+    def __init__(self, *fields: Field) -> None:
+        self.fields = {field.name: field for field in fields}
+        self.dtype = np.dtype([(field.name, np.int8, field.shape) for field in fields])
+        self.slices: dict[str, slice] = {}
+        self.size = 0
+        for field in fields:
+            self.slices[field.name] = slice(self.size, self.size + math.prod(field.shape))
+            self.size += math.prod(field.shape)
+        self.high = np.concatenate([np.full(f.shape, f.high, np.int8).ravel() for f in fields])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Layout) and self.fields == other.fields
+
+    def __hash__(self) -> int:
+        return hash(self.dtype)
+
+    def space(self) -> gym.spaces.Box:
+        return gym.spaces.Box(0, self.high, dtype=np.int8)
+
+    def split(self, observations: Any) -> dict[str, Any]:
+        """The fields of one observation or a batch, as a NumPy array or a torch tensor."""
+        if observations.shape[-1] != self.size:
+            raise ValueError(
+                f"this layout has {self.size} values, the observation {observations.shape[-1]}: "
+                "is it of another game or obs_type?"
+            )
+        batch = tuple(observations.shape[:-1])
+        return {
+            name: observations[..., self.slices[name]].reshape(batch + field.shape)
+            for name, field in self.fields.items()
+        }
+
+    def records(self, observations: NDArray[np.int8]) -> NDArray[np.void]:
+        """A batch of observations as one record each, checked so that compiled code can read it."""
+        rows = np.ascontiguousarray(observations)
+        if rows.ndim != 2 or rows.shape[1] != self.size:
+            raise ValueError(
+                f"observations must have shape (games, {self.size}), not {rows.shape}: "
+                "are they of another game or obs_type?"
+            )
+        if not ((rows >= 0) & (rows <= self.high)).all():
+            raise ValueError("an observation has values outside its space")
+        return rows.astype(np.int8, copy=False).view(self.dtype).reshape(-1)

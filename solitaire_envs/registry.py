@@ -1,0 +1,67 @@
+"""The env ids, and the game behind each. A game's code is imported only when it is used."""
+
+import importlib
+import inspect
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+
+from solitaire_envs.arguments import deal_number, one_of
+
+if TYPE_CHECKING:
+    from solitaire_envs.game import Game
+
+# For each id: its `module:function`, and the arguments of that function which the id fixes.
+_DEFINITIONS: dict[str, tuple[str, dict[str, Any]]] = {}
+
+
+def register_game(env_id: str, definition: str, max_episode_steps: int, **fixed: Any) -> None:
+    """Register `env_id` for the `Game` that `definition`, a `"module:function"`, returns.
+
+    The function is called with `fixed` and with the user's arguments for the game.
+    """
+    _DEFINITIONS[env_id] = definition, fixed
+    gym.register(
+        env_id,
+        entry_point="solitaire_envs.env:SolitaireEnv",
+        vector_entry_point="solitaire_envs.vector:SolitaireVectorEnv",
+        max_episode_steps=max_episode_steps,
+        kwargs={"env_id": env_id},
+    )
+
+
+def bare_id(env_id: str) -> str:
+    """The registered id, without the `module:` prefix that Gymnasium allows."""
+    if isinstance(env_id, str) and ":" in env_id:
+        module, env_id = env_id.split(":", 1)
+        importlib.import_module(module)
+    return one_of("the env id", env_id, _DEFINITIONS)
+
+
+def load_game(env_id: str, **arguments: Any) -> "Game":
+    env_id = bare_id(env_id)
+    definition, fixed = _DEFINITIONS[env_id]
+    module, name = definition.split(":")
+    define = getattr(importlib.import_module(module), name)
+    own = [name for name in inspect.signature(define).parameters if name not in fixed]
+    for argument in arguments:
+        if argument not in own:
+            raise ValueError(
+                f"{env_id} has no argument {argument!r}; beside those of every game "
+                f"it takes {', '.join(own)}"
+            )
+    return define(**fixed, **arguments)
+
+
+def deck(env_id: str, deal: int) -> list[str]:
+    """The cards of deal number `deal`, in dealing order."""
+    from solitaire_envs import cards, deals
+
+    return cards.names(deals.shuffled(load_game(env_id).pack, deal_number(deal)))
+
+
+for _suits in (1, 2, 4):
+    register_game(f"Spider-{_suits}Suit-v0", "solitaire_envs.spider:define", 1000, suits=_suits)
+register_game("PokerSlide-v0", "solitaire_envs.poker_slide:define", 200)
+
+ENV_IDS = tuple(_DEFINITIONS)

@@ -1,0 +1,103 @@
+"""One Spider column: what can leave it, what it takes, and what it does by itself."""
+
+import numpy as np
+
+from solitaire_envs.cards import KING, NO_CARD, ONE_RANK, rank_of
+from solitaire_envs.compiled import kernel
+from solitaire_envs.game import Record, record
+
+Column = Record
+
+MOST_FACE_DOWN = 5
+TALLEST = (
+    83  # Five face down, then six descending stretches of 13: the first card's, and each deal's.
+)
+
+COLUMN = record(
+    ("height", np.int8),
+    ("face_down", np.int8),
+    # `settle` derives the next four from the cards; each is 0 in an empty column.
+    ("last", np.int8),  # The card at the open end.
+    ("run", np.int8),  # How many cards at the open end descend in one suit.
+    ("ordered", np.int8),  # How many descend in any suits.
+    ("links", np.int8),  # How many face-up cards lie on the next higher card of their suit.
+    ("cards", np.int8, (TALLEST,)),  # From the covered end; those past `height` mean nothing.
+)
+
+
+@kernel
+def follows_in_suit(card: int, under: int) -> bool:
+    return under == card + ONE_RANK
+
+
+@kernel
+def follows_in_rank(card: int, under: int) -> bool:
+    return rank_of(under) == rank_of(card) + 1
+
+
+@kernel
+def cards_that_fit(source: Column, target: Column) -> int:
+    """How many cards of the source's run move onto the target: 0 if none, all if it is empty."""
+    count = rank_of(target.last) - rank_of(source.last)
+    fits = (count >= 1) & (count <= source.run)
+    return source.run if target.height == 0 else count * fits
+
+
+@kernel
+def put(column: Column, card: int) -> None:
+    """Lay a card face up. Call `settle` after the last."""
+    height = column.height
+    if height > column.face_down:
+        column.links += follows_in_suit(card, column.cards[height - 1])
+    column.cards[height] = card
+    column.height = height + 1
+
+
+@kernel
+def put_run(column: Column, last: int, count: int) -> None:
+    """Lay the run of `count` cards that ends in `last`."""
+    for above in range(count - 1, -1, -1):
+        put(column, last + above * ONE_RANK)
+
+
+@kernel
+def take_run(column: Column, count: int) -> None:
+    """Take `count` cards of the run away. Call `settle` afterwards."""
+    column.links -= count - (count == column.run)
+    column.height -= count
+
+
+@kernel
+def turn_up(column: Column) -> None:
+    """Turn the column's last card face up, if it is face down."""
+    if 0 < column.face_down == column.height:
+        column.face_down -= 1
+
+
+@kernel
+def measure(column: Column) -> None:
+    cards, height = column.cards, column.height
+    head = height - 1
+    while head > column.face_down and follows_in_suit(cards[head], cards[head - 1]):
+        head -= 1
+    column.run = min(height - head, height)
+    while head > column.face_down and follows_in_rank(cards[head], cards[head - 1]):
+        head -= 1
+    column.ordered = min(height - head, height)
+    column.last = cards[height - 1] if height > 0 else NO_CARD
+
+
+@kernel
+def settle(column: Column) -> int:
+    """Do what follows a change by itself. Return the ace that left with its run, or `NO_CARD`.
+
+    At most one run can leave: whatever lies under it was settled when it was covered.
+    """
+    ace = NO_CARD
+    while True:
+        turn_up(column)
+        measure(column)
+        if column.run < KING:
+            return ace
+        ace = column.last
+        take_run(column, column.run)

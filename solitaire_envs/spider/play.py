@@ -1,0 +1,128 @@
+"""Spider as the adapters play it: an action in; a reward, the legal actions and the ending out."""
+
+import numpy as np
+
+from solitaire_envs.cards import KING, Cards
+from solitaire_envs.compiled import kernel
+from solitaire_envs.game import Record, outcome_fields, record
+from solitaire_envs.spider import repeats, rules
+from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, NO_ACTION, RESIGN
+
+State = Settings = Record
+
+REWARDS = ("foundations", "win", "shaped", "points")
+FOUNDATIONS_REWARD, WIN_REWARD, SHAPED_REWARD, POINTS_REWARD = range(len(REWARDS))
+POINTS_A_FOUNDATION = 100
+# Powers of two, so that the rewards of a loop cancel exactly, in float32 too.
+WORTH_OF_CARD_TURNED = 1 / 8
+WORTH_OF_LINK = 1 / 16
+
+SETTINGS = record(("reward", np.int8), ("deal_on_empty", np.bool_))
+_FIELDS = [
+    *outcome_fields(ACTIONS),
+    # For the drawing: the last action and, if it was a move, its target, count and lowest card.
+    ("last_action", np.int16),
+    ("last_target", np.int8),
+    ("last_count", np.int8),
+    ("last_card", np.int8),
+    ("table", rules.TABLE),
+]
+STATE = record(*_FIELDS)
+STATE_WITH_HISTORY = record(*_FIELDS, ("history", repeats.HISTORY))
+
+
+@kernel
+def face_down_cards(table: rules.Table) -> int:
+    cards = 0
+    for index in range(COLUMNS):
+        cards += table.columns[index].face_down
+    return cards
+
+
+@kernel
+def order(table: rules.Table) -> float:
+    """The measure whose change `"shaped"` pays. A foundation keeps the worth of its links."""
+    links = table.completed * (KING - 1)
+    for index in range(COLUMNS):
+        links += table.columns[index].links
+    return WORTH_OF_LINK * links - WORTH_OF_CARD_TURNED * face_down_cards(table)
+
+
+@kernel
+def offer_deal_and_resign(state: State, settings: Settings, can_move: bool) -> None:
+    can_deal = rules.can_deal(state.table, settings.deal_on_empty)
+    state.legal[DEAL] = can_deal
+    state.legal[RESIGN] = rules.can_resign(state.table, can_move or can_deal)
+
+
+@kernel
+def conclude(state: State, settings: Settings) -> None:
+    """Work out the score, the ending and the legal actions."""
+    can_move = rules.mark_moves(state.table, state.legal)
+    offer_deal_and_resign(state, settings, can_move)
+    state.score = state.table.completed
+    state.won = state.table.completed == rules.FOUNDATIONS
+    state.over = state.last_action == RESIGN or rules.is_over(state.table, can_move)
+    if state.over:
+        for action in range(ACTIONS):
+            state.legal[action] = 0
+
+
+@kernel
+def start(state: State, deck: Cards, settings: Settings) -> None:
+    rules.lay_out(state.table, deck)
+    state.last_action = NO_ACTION
+    conclude(state, settings)
+
+
+@kernel
+def step(state: State, action: int, settings: Settings) -> float:
+    table = state.table
+    completed_before = table.completed
+    order_before = order(table) if settings.reward == SHAPED_REWARD else 0.0
+
+    state.last_action = action
+    if action < DEAL:
+        source, target, count = rules.move_for(table, action)
+        state.last_target, state.last_count = target, count
+        state.last_card = table.columns[source].last
+        rules.move(table, source, target, count)
+    elif action == DEAL:
+        rules.deal(table)
+    conclude(state, settings)
+
+    completed = table.completed - completed_before
+    if settings.reward == WIN_REWARD:
+        return 1.0 if state.won else 0.0
+    if settings.reward == SHAPED_REWARD:
+        return completed + order(table) - order_before
+    if settings.reward == POINTS_REWARD:
+        return float(POINTS_A_FOUNDATION * completed - (action < DEAL))
+    return float(completed)
+
+
+@kernel
+def progress(table: rules.Table) -> int:
+    """A count that grows with each card turned up, deal and foundation, and with nothing else."""
+    return table.completed - table.deals_left - face_down_cards(table)
+
+
+@kernel
+def start_without_repeats(state: State, deck: Cards, settings: Settings) -> None:
+    # Every opening move turns a card up, so there is nothing to unmark.
+    start(state, deck, settings)
+    repeats.start_afresh(state.history, state.table)
+
+
+@kernel
+def step_without_repeats(state: State, action: int, settings: Settings) -> float:
+    before = progress(state.table)
+    if action < DEAL:
+        repeats.note_move(state.history, state.table, action)
+    reward = step(state, action, settings)
+    if progress(state.table) != before:
+        repeats.start_afresh(state.history, state.table)
+    if not state.over:
+        can_move = repeats.unmark_repeats(state.history, state.table, state.legal)
+        offer_deal_and_resign(state, settings, can_move)
+    return reward

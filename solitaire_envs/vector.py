@@ -1,0 +1,149 @@
+"""The native Gymnasium `VectorEnv` of every game."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+
+from solitaire_envs import episode
+from solitaire_envs.arguments import one_of, whole_number
+from solitaire_envs.batch import Batch, Start
+from solitaire_envs.episode import Array
+from solitaire_envs.rendering import RENDER_METADATA, Renderer
+
+AUTORESET = {
+    "NextStep": episode.NEXT_STEP,
+    "SameStep": episode.SAME_STEP,
+    "Disabled": episode.DISABLED,
+}
+
+
+class SolitaireVectorEnv(gym.vector.VectorEnv):
+    """`num_envs` games stepped by one compiled call. Make it with `gym.make_vec`.
+
+    Game `i` of a batch seeded `s` plays what a single env seeded `s + i` plays.
+
+    Arguments, beside those of `SolitaireEnv`:
+        max_episode_steps: the step limit; `None` or -1 for none.
+        autoreset_mode: an `AutoresetMode`, or `"NextStep"`, `"SameStep"` or `"Disabled"`.
+        num_threads: how many threads share a step; it pays from a few thousand games.
+
+    `reset` takes the options `"deal"` (one number a game, or one for all), `"deck"` (one for all)
+    and `"reset_mask"` (which games to reset).
+    """
+
+    metadata = RENDER_METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        env_id: str,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = "NextStep",
+        num_threads: int = 1,
+        render_mode: str | None = None,
+        disable_env_checker: bool | None = None,  # `make_vec` passes it on; a batch has no checker.
+        **arguments: Any,
+    ) -> None:
+        mode = one_of("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), AUTORESET)
+        self._batch = batch = Batch(
+            env_id, num_envs, max_episode_steps, AUTORESET[mode], num_threads, **arguments
+        )
+        self._renderer = Renderer(batch, render_mode)
+        self.metadata = RENDER_METADATA | {"autoreset_mode": AutoresetMode(mode)}
+        self.render_mode = render_mode
+        self.num_envs = batch.size
+        self.layout = batch.layout
+        self.single_observation_space = batch.layout.space()
+        self.single_action_space = gym.spaces.Discrete(batch.actions)
+        self.observation_space = batch_space(self.single_observation_space, batch.size)
+        self.action_space = batch_space(self.single_action_space, batch.size)
+        self._everyone = np.ones(batch.size, np.bool_)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Array, dict[str, Any]]:
+        seeds = self._read_seeds(seed)
+        starts = self._read_options(options)
+        observations, info = self._batch.reset(seeds, starts)
+        super().reset(seed=None if seeds[0] is None else int(seeds[0]))
+        if self.render_mode == "human":
+            self.render()
+        return observations, _with_masks(info, self._everyone)
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        observations, rewards, terminated, truncated, arrays, final = self._batch.step(actions)
+        info = _with_masks(arrays, self._everyone)
+        if final is not None:
+            info |= self._final_info(*final)
+        if self.render_mode == "human":
+            self.render()
+        return observations, rewards, terminated, truncated, info
+
+    def action_masks(self) -> Array:
+        """1 for each legal action of each game, as `int8`. An ended game has none."""
+        return self._batch.masks()
+
+    def render(self) -> Any:
+        frames = self._renderer.render(range(self.num_envs))
+        return None if frames[0] is None else tuple(frames)
+
+    def _read_seeds(self, seed: Any) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if _is_list(seed):
+            return self._one_a_game("seed", seed)
+        first = whole_number("seed", seed, 0)
+        return range(first, first + self.num_envs)
+
+    def _read_options(self, options: Any) -> list[Start]:
+        read = self._batch.read_options
+        if not isinstance(options, Mapping):
+            return [read(options)] * self.num_envs
+        shared = dict(options)
+        chosen = np.asarray(shared.pop("reset_mask", self._everyone))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise ValueError(
+                f"reset_mask must be {self.num_envs} booleans, not {chosen.shape} of {chosen.dtype}"
+            )
+        if _is_list(shared.get("deal")):
+            deals = self._one_a_game("deal", shared["deal"])
+            starts = [read(shared | {"deal": deal}) for deal in deals]
+        else:
+            starts = [read(shared)] * self.num_envs
+        carry_on = Start(episode.CARRY_ON)
+        return [start if reset else carry_on for start, reset in zip(starts, chosen, strict=True)]
+
+    def _one_a_game(self, name: str, values: Sequence[Any]) -> Sequence[Any]:
+        if len(values) != self.num_envs:
+            raise ValueError(f"{name} has {len(values)} values for {self.num_envs} games")
+        return values
+
+    def _final_info(
+        self, games: Array, observations: Array, info: dict[str, Array]
+    ) -> dict[str, Any]:
+        ended = np.zeros(self.num_envs, np.bool_)
+        ended[games] = True
+        final_obs = np.full(self.num_envs, None, object)
+        final_obs[games] = np.fromiter(observations, object, len(games))
+        final_info = {}
+        for key, values in info.items():
+            final_info[key] = np.zeros((self.num_envs, *values.shape[1:]), values.dtype)
+            final_info[key][games] = values
+        final = {"final_obs": final_obs, "final_info": _with_masks(final_info, ended)}
+        return _with_masks(final, ended)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+
+
+def _with_masks(info: dict[str, Any], present: Array) -> dict[str, Any]:
+    """Add the `_key` array by which Gymnasium says which games have each key."""
+    return info | {"_" + key: present.copy() for key in info}
