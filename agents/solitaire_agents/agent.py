@@ -3,7 +3,10 @@
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+# The rules and the step limit belong to whoever evaluates.
+AGENT_ENV_KWARGS = ("obs_type", "no_repeats")
 
 
 class Agent(Protocol):
@@ -22,3 +25,37 @@ class Agent(Protocol):
 
         `first` marks the games that have just begun, for agents that remember.
         """
+
+
+def check_agent(agent: Any, name: str) -> Agent:
+    """Refuse what cannot act, or asks for an env argument that is not an agent's to choose."""
+    if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
+        raise ValueError(f"{name} is not an agent: an object with act(observations, masks, first)")
+    if not isinstance(getattr(agent, "env_kwargs", None), dict):
+        raise ValueError(f"{name} needs env_kwargs, a dict of env arguments, even if it is empty")
+    for argument in agent.env_kwargs:
+        if argument not in AGENT_ENV_KWARGS:
+            raise ValueError(
+                f"{name} has {argument!r} in env_kwargs; "
+                f"an agent may choose only {' and '.join(AGENT_ENV_KWARGS)}"
+            )
+    return agent
+
+
+def checked_masks(masks: ArrayLike, games: int, actions: int) -> NDArray[np.int8]:
+    """A batch of masks that compiled code can read."""
+    checked = np.ascontiguousarray(masks, np.int8)
+    if checked.shape != (games, actions):
+        raise ValueError(f"masks must have shape ({games}, {actions}), not {checked.shape}")
+    return checked
+
+
+def new_games(first: ArrayLike | None, games: int, slots: int) -> NDArray[np.bool_]:
+    """Which games of a batch have just begun, for an agent whose memory has `slots` slots.
+
+    All have when the size of the batch has changed, as it has on the first call.
+    """
+    begun = np.zeros(games, np.bool_) if first is None else np.asarray(first, np.bool_)
+    if begun.shape != (games,):
+        raise ValueError(f"first must have shape ({games},), not {begun.shape}")
+    return begun | (games != slots)

@@ -1,28 +1,73 @@
 """From an agent's name to the agent."""
 
 import importlib
+import inspect
 import os
+import re
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents.agent import Agent
+from solitaire_agents.agent import Agent, check_agent
+from solitaire_envs.arguments import whole_number
 from solitaire_envs.registry import bare_id
 
 # Each factory is called as `factory(env_id, seed=seed, **keywords)`.
 FACTORIES = {
-    "random": "solitaire_agents.random_agent:make",
+    "random": "solitaire_agents.random_agent:RandomAgent",
     "greedy": "solitaire_agents.greedy:make",
     "planner": "solitaire_agents.planner:make",
     "ppo": "solitaire_agents.learning.agent:shipped",
 }
+_MODULE_AND_FACTORY = re.compile(r"(\w+(?:\.\w+)*):(\w+)")
 
 
 def make(name: str | os.PathLike[str], env_id: str, seed: int = 0, **keywords: Any) -> Agent:
-    """The agent `name` for `env_id`: a built-in, the folder of a run, or a `module:factory`."""
-    env_id, name = bare_id(env_id), os.fspath(name)
-    if name not in FACTORIES and Path(name).exists():
+    """The agent `name` for `env_id`: a built-in, the path of a run, or a `module:factory`.
+
+    Further keywords go to the agent, such as the planner's `effort` and `objective`.
+    """
+    env_id, seed = bare_id(env_id), whole_number("seed", seed, 0)
+    if not isinstance(name, str | os.PathLike):
+        raise ValueError(f"an agent's name must be text or a path, not {name!r}")
+    if is_run(name):
         from solitaire_agents.learning.agent import from_run
 
         return from_run(Path(name), env_id, seed=seed, **keywords)
-    module, factory = FACTORIES.get(name, name).split(":")
-    return getattr(importlib.import_module(module), factory)(env_id, seed=seed, **keywords)
+    name = os.fspath(name)
+    factory = _find_factory(name)
+    try:
+        inspect.signature(factory).bind(env_id, seed=seed, **keywords)
+    except TypeError as error:
+        call = ", ".join(["env_id", "seed", *keywords])
+        raise ValueError(f"the agent {name} cannot be made from ({call}): {error}") from None
+    return check_agent(factory(env_id, seed=seed, **keywords), f"what {name} returns")
+
+
+def is_run(name: str | os.PathLike[str]) -> bool:
+    """Whether the name is a path. A built-in's name wins over a folder of the same name."""
+    return name not in FACTORIES and name != "" and Path(name).exists()
+
+
+def _find_factory(name: str) -> Callable[..., Any]:
+    parts = _MODULE_AND_FACTORY.fullmatch(FACTORIES.get(name, name))
+    if parts is None:
+        raise ValueError(
+            f"there is no agent or run {name!r}; "
+            f"use {', '.join(FACTORIES)}, the path of a trained run, or module:factory"
+        )
+    module_name, factory_name = parts.groups()
+    # An installed command, unlike `python`, does not look for modules in the current folder.
+    if name not in FACTORIES and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        module = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        if name in FACTORIES:
+            raise
+        raise ValueError(f"the agent {name} cannot be imported: {error}") from error
+    factory = getattr(module, factory_name, None)
+    if not callable(factory):
+        raise ValueError(f"the module {module_name} has no function or class {factory_name}")
+    return factory

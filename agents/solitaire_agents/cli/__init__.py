@@ -1,0 +1,47 @@
+"""The `solitaire` command. Each subcommand has a module, and in it a function, of its name."""
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from solitaire_agents.cli.output import printable
+from solitaire_envs.extras import MissingExtraError
+
+COMMANDS = ("train", "eval", "compare", "watch", "play", "replay")
+USER_MISTAKE = 2
+MAX_MESSAGE_LENGTH = 1000
+
+# typer does not export the base of all mistakes on the command line.
+UsageError: type[Exception] = typer.BadParameter.__mro__[1]
+
+app = typer.Typer(
+    help="Train, evaluate and watch agents at Spider and Poker Slide, or play yourself.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.callback()(lambda: None)
+for _name in COMMANDS:
+    if importlib.util.find_spec(f"{__name__}.{_name}"):
+        app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status. A user's mistake gives one line."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        return app(list(arguments) or ["--help"], prog_name="solitaire", standalone_mode=False) or 0
+    except typer.Abort:
+        return 1
+    except (UsageError, ValueError, OSError, MissingExtraError) as error:
+        print(f"solitaire: {printable(_describe(error)[:MAX_MESSAGE_LENGTH])}", file=sys.stderr)
+        return USER_MISTAKE
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename is not None:
+        return f"{error.filename}: {error.strerror}"
+    return getattr(error, "format_message", error.__str__)()

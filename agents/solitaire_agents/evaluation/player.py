@@ -1,0 +1,72 @@
+"""One agent playing one batch of deals to the end."""
+
+import time
+import uuid
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from solitaire_agents.agent import Agent
+from solitaire_agents.records.lines import GameRecord, Header
+from solitaire_agents.records.referee import result_of
+from solitaire_agents.registry import make
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs in order to play any of an evaluation's batches."""
+
+    env_id: str  # With its `module:` prefix, if any, which registers the game in a worker.
+    header: Header
+    agent: str | Agent
+    slots: int
+    deck: tuple[str, ...] | None
+    key: uuid.UUID = field(default_factory=uuid.uuid4)
+
+
+class Played(NamedTuple):
+    games: list[GameRecord]
+    cpu_seconds: float
+
+
+class Player:
+    def __init__(self, job: Job) -> None:
+        self.job, header = job, job.header
+        self._agent = (
+            make(job.agent, job.env_id, header.seed, **header.agent_kwargs)
+            if isinstance(job.agent, str)
+            else job.agent
+        )
+        self._envs = gym.make_vec(job.env_id, job.slots, **header.env_kwargs)
+
+    def play(self, deals: range) -> Played:
+        """Play a deal a slot. A slot that is spare, or whose game has ended, has an empty mask."""
+        began, slots, deck = time.process_time(), self.job.slots, self.job.deck
+        options = {"deck": deck} if deck else {"deal": np.resize(deals, slots)}
+        observations, info = self._envs.reset(seed=0, options=options)
+        running = np.arange(slots) < len(deals)
+        first = np.ones(slots, np.bool_)
+        moves: list[np.ndarray] = []
+        endings = {}
+        while running.any():
+            masks = info["action_mask"] * running[:, None]
+            actions = np.asarray(self._agent.act(observations, masks, first))
+            if actions.shape != (slots,):
+                raise ValueError(f"the agent must give {slots} actions, not shape {actions.shape}")
+            moves.append(np.where(running, actions, False))
+            observations, _, over, truncated, info = self._envs.step(moves[-1])
+            for slot in np.flatnonzero(running & (over | truncated)).tolist():
+                outcome = int(info["score"][slot]), over[slot], info["is_success"][slot]
+                endings[slot] = len(moves), outcome
+                running[slot] = False
+            first = np.zeros(slots, np.bool_)
+
+        table, games = np.array(moves), []
+        for slot, deal in enumerate(deals):
+            steps, outcome = endings[slot]
+            played = table[:steps, slot].tolist()
+            result = result_of(self.job.header, played, *outcome)
+            games.append(GameRecord(None if deck else deal, deck, played, *result))
+        return Played(games, time.process_time() - began)

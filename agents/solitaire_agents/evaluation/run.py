@@ -1,0 +1,126 @@
+"""An evaluation from its arguments to its result."""
+
+import contextlib
+import dataclasses
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from solitaire_agents.evaluation.entrants import AgentLike, enter
+from solitaire_agents.evaluation.player import Job, Player
+from solitaire_agents.evaluation.results import Result, Tally
+from solitaire_agents.evaluation.workers import play_with_joblib
+from solitaire_agents.records import GameRecord, Header, RecordWriter
+from solitaire_agents.records.lines import MAX_STEPS
+from solitaire_envs.arguments import DEAL_SETS, LAST_DEAL, one_of, whole_number
+from solitaire_envs.registry import bare_id, load_game
+
+DEFAULT_GAMES = 1000
+MAX_GAMES = 10**9
+MAX_JOBS = 1024
+# A kill loses the batches in play, so they are small; a short evaluation has smaller ones still,
+# so that there are some for every worker.
+MAX_SLOTS = 64
+FEWEST_BATCHES = 16
+
+
+def evaluate(
+    agent: AgentLike,
+    env_id: str,
+    games: int | None = None,
+    *,
+    deals: str | None = None,
+    first_deal: int | None = None,
+    deck: str | Sequence[str] | None = None,
+    seed: int = 0,
+    env_kwargs: Mapping[str, Any] | None = None,
+    jobs: int = 1,
+    out: str | os.PathLike[str] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **agent_kwargs: Any,
+) -> Result:
+    """Play consecutive deals, 1,000 unless `games` says otherwise, and sum them up.
+
+    Arguments:
+        agent: a name for `make`, an agent, or a function `(observation, mask) -> action`.
+        deals: start at the first of the `"test"` deals, the default, or of the `"validation"` ones.
+        first_deal: start at this deal number instead.
+        deck: play these cards instead, once.
+        seed: the seed of a named agent, which also takes any further keywords.
+        env_kwargs: the rules and `max_episode_steps`; for a function, `obs_type` too.
+        jobs: how many processes play; -1 for one a core.
+        out: a record to write, or to carry on from its last whole line.
+        progress: called with the games done and the games in all.
+    """
+    numbers = _deal_numbers(games, deals, first_deal, deck is not None)
+    cards = None if deck is None else _cards(env_id, deck)
+    jobs = (os.cpu_count() or 1) if jobs == -1 else whole_number("jobs", jobs, 1, MAX_JOBS)
+    entrant = enter(agent, env_id, seed, agent_kwargs)
+    arguments = _env_arguments(entrant.agent.env_kwargs, env_kwargs or {})
+    header = Header.of(env_id, entrant.name, arguments, seed, agent_kwargs, entrant.digest)
+    tally, cpu_seconds = Tally(), 0.0
+
+    def resume(game: GameRecord) -> None:
+        if tally.games < len(numbers):
+            if (game.deal, game.deck) != (None if cards else numbers[tally.games], cards):
+                wanted = "this deck" if cards else f"deal {numbers[tally.games]}"
+                raise ValueError(
+                    f"{out} has {game.label} where {wanted} belongs; write to another file"
+                )
+            tally.add(game)
+
+    with contextlib.ExitStack() as stack:
+        writer = None if out is None else stack.enter_context(RecordWriter(out, header, resume))
+        resumed = tally.games
+        slots = min(MAX_SLOTS, math.ceil(len(numbers) / max(FEWEST_BATCHES, jobs)))
+        batches = (numbers[at : at + slots] for at in range(resumed, len(numbers), slots))
+        job = Job(env_id, header, entrant.source, slots, cards)
+        if jobs > 1:
+            played = play_with_joblib(job, batches, jobs)
+        else:
+            player = Player(dataclasses.replace(job, agent=entrant.agent))
+            played = (player.play(batch) for batch in batches)
+        report = progress or (lambda done, total: None)
+        report(tally.games, len(numbers))
+        for batch in stack.enter_context(contextlib.closing(played)):
+            if writer is not None:
+                writer.write(*batch.games)
+            for game in batch.games:
+                tally.add(game)
+            cpu_seconds += batch.cpu_seconds
+            report(tally.games, len(numbers))
+    return tally.result(header, None if cards else numbers[0], resumed, cpu_seconds)
+
+
+def _deal_numbers(games: int | None, deals: str | None, first: int | None, deck: bool) -> range:
+    if (deals is not None) + (first is not None) + deck > 1:
+        raise ValueError("give only one of the set of deals, the first deal and a deck")
+    if deck:
+        if games not in (None, 1):
+            raise ValueError(f"a deck is one game, not {games!r}; leave the number of games out")
+        return range(1)
+    if first is None:
+        name = one_of("deals", "test" if deals is None else deals, ("test", "validation"))
+        first, most = DEAL_SETS[name]
+    else:
+        first = whole_number("the first deal", first, 0, LAST_DEAL)
+        most = min(MAX_GAMES, LAST_DEAL + 1 - first)
+    count = whole_number("games", DEFAULT_GAMES if games is None else games, 1, most)
+    return range(first, first + count)
+
+
+def _cards(env_id: str, deck: str | Sequence[str]) -> tuple[str, ...]:
+    from solitaire_envs.cards import names
+    from solitaire_envs.decks import parse_deck
+
+    return tuple(names(parse_deck(bare_id(env_id), deck, load_game(env_id).pack)))
+
+
+def _env_arguments(agents: Mapping[str, Any], evaluators: Mapping[str, Any]) -> dict[str, Any]:
+    for name in agents.keys() & evaluators.keys():
+        if agents[name] != evaluators[name]:
+            raise ValueError(f"the agent needs {name}={agents[name]!r}, not {evaluators[name]!r}")
+    # Without a limit, an agent that loops would never finish.
+    whole_number("max_episode_steps", evaluators.get("max_episode_steps", 1), 1, MAX_STEPS)
+    return {**agents, **evaluators}

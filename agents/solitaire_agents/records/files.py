@@ -1,0 +1,155 @@
+"""Reading a record as a stream, and adding to one that a kill may have cut short."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from solitaire_agents.records.lines import GameRecord, Header, differences
+
+FilePath = str | os.PathLike[str]
+Parsed = TypeVar("Parsed")
+
+MAX_LINE_LENGTH = 10_000_000
+
+
+class CutShortError(ValueError):
+    """The file ends in the middle of a line."""
+
+    def __init__(self, place: str, text: str) -> None:
+        super().__init__(f"{place} is cut short; run the evaluation again to finish the record")
+        self.text = text
+
+
+class _Line(NamedTuple):
+    place: str
+    text: str
+
+    def parse(self, from_json: Callable[[Any], Parsed]) -> Parsed:
+        try:
+            return from_json(json.loads(self.text))
+        except (json.JSONDecodeError, RecursionError):
+            if self.text.startswith("{") and not self.text.endswith(("\n", "\r")):
+                raise CutShortError(self.place, self.text) from None
+            raise ValueError(
+                f"{self.place} is not JSON; a record has one whole JSON object on each line"
+            ) from None
+        except ValueError as error:
+            raise ValueError(f"{self.place}: {error}") from None
+
+
+def _lines(path: FilePath) -> Iterator[_Line]:
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        try:
+            for number, text in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
+                place = f"{path}, line {number}"
+                if len(text) > MAX_LINE_LENGTH:
+                    raise ValueError(f"{place} is over 10 MB, the limit for a line of a record")
+                if text.strip():
+                    yield _Line(place, text)
+        except UnicodeDecodeError:
+            raise ValueError(f"{path} is not UTF-8 text, as a record must be") from None
+
+
+def _take_header(path: FilePath, lines: Iterator[_Line]) -> Header:
+    for line in lines:
+        return line.parse(Header.from_json)
+    raise ValueError(f"{path} is empty, not a record")
+
+
+def read_header(path: FilePath) -> Header:
+    return _take_header(path, _lines(path))
+
+
+def placed_games(path: FilePath) -> Iterator[tuple[str, GameRecord]]:
+    """Each game, after the file and line where it stands."""
+    lines = _lines(path)
+    _take_header(path, lines)
+    for line in lines:
+        yield line.place, line.parse(GameRecord.from_json)
+
+
+def read_games(path: FilePath) -> Iterator[GameRecord]:
+    """The games in order, a line at a time."""
+    return (game for _, game in placed_games(path))
+
+
+def find_game(path: FilePath, deal: int | None = None) -> GameRecord:
+    """The first game of that deal number, or the first of all."""
+    for game in read_games(path):
+        if deal is None or game.deal == deal:
+            return game
+    raise ValueError(f"{path} has no game" + ("" if deal is None else f" of deal {deal}"))
+
+
+class RecordWriter:
+    """Starts a record, or adds to one with the same header from its last whole line.
+
+    Each game that the file holds goes to `on_game` first. If that raises, or the file is anything
+    but such a record, the file stays as it was.
+    """
+
+    def __init__(
+        self, path: FilePath, header: Header, on_game: Callable[[GameRecord], None] | None = None
+    ) -> None:
+        self._path = path = Path(path)
+        if path.exists() and not path.is_file():
+            raise ValueError(f"{path} is not a plain file, so it cannot hold a record")
+        self._size = _whole_bytes(path, header, on_game) if path.exists() else 0
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("a+b")
+        self._file.truncate(self._size)
+        self._file.seek(max(self._size - 1, 0))
+        if self._size == 0:
+            self._append(header.to_line())
+        elif self._file.read(1) != b"\n":
+            self._append("\n")
+
+    def write(self, *games: GameRecord) -> None:
+        self._append("".join(game.to_line() for game in games))
+
+    def _append(self, text: str) -> None:
+        if self._file.seek(0, os.SEEK_END) != self._size:
+            raise ValueError(f"{self._path} has changed: is another evaluation writing to it?")
+        self._size += self._file.write(text.encode())
+        self._file.flush()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> "RecordWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _whole_bytes(path: Path, header: Header, on_game: Callable[[GameRecord], None] | None) -> int:
+    """How much of the file to keep, once it has proved to be a record with this header."""
+    size, line = path.stat().st_size, header.to_line()
+    if size < len(line) and line.encode().startswith(path.read_bytes()):
+        return 0
+    # Through JSON, so that a tuple among the agent's keywords equals the list it was stored as.
+    wanted = Header.from_json(json.loads(line))
+    try:
+        found = read_header(path)
+    except ValueError as error:
+        reason = f"{path} is not a record" if isinstance(error, CutShortError) else error
+        raise ValueError(f"{reason}; write to another file") from None
+    if changed := differences(_settings(found), _settings(wanted)):
+        raise ValueError(f"{path} was made with other settings ({changed}); write to another file")
+    try:
+        for game in read_games(path):
+            if on_game is not None:
+                on_game(game)
+    except CutShortError as error:
+        return size - len(error.text.encode())
+    return size
+
+
+def _settings(header: Header) -> dict[str, Any]:
+    fields = dataclasses.asdict(header)
+    env_kwargs = fields.pop("env_kwargs")
+    return fields | env_kwargs

@@ -1,0 +1,177 @@
+"""The two kinds of line in a record, to and from JSON."""
+
+import dataclasses
+import importlib.metadata
+import json
+import reprlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+
+from solitaire_agents.agent import AGENT_ENV_KWARGS
+from solitaire_envs.arguments import deal_number, one_of, whole_number
+from solitaire_envs.registry import bare_id, load_game
+
+FORMAT = 1
+MAX_STEPS = 1_000_000  # So that a game fits a line.
+MAX_SCORE = 2**15
+ENDINGS = ("won", "lost", "resigned", "truncated", "abandoned")
+UNFINISHED = ("truncated", "abandoned")
+
+
+@dataclass(frozen=True)
+class Header:
+    """Who played, and under which rules."""
+
+    env_id: str
+    env_kwargs: dict[str, Any]  # Defaults included. A `max_episode_steps` of -1 means no limit.
+    agent: str
+    agent_kwargs: dict[str, Any]
+    agent_digest: str | None  # Of a trained run's weights, which can change under one name.
+    seed: int
+    version: str
+
+    @classmethod
+    def of(
+        cls,
+        env_id: str,
+        agent: str,
+        env_kwargs: Mapping[str, Any] | None = None,
+        seed: int = 0,
+        agent_kwargs: Mapping[str, Any] | None = None,
+        agent_digest: str | None = None,
+    ) -> "Header":
+        """A header for this version, with the env's defaults filled in."""
+        env_id = bare_id(env_id)
+        return cls(
+            env_id,
+            _with_defaults(env_id, env_kwargs or {}),
+            agent,
+            dict(agent_kwargs or {}),
+            agent_digest,
+            whole_number("seed", seed, 0),
+            importlib.metadata.version("solitaire-envs"),
+        )
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """What two records must share to be compared: all that an agent may not choose."""
+        given = {k: v for k, v in self.env_kwargs.items() if k not in AGENT_ENV_KWARGS}
+        return {"env_id": self.env_id} | given
+
+    def make_env(self, render_mode: str | None = None) -> gym.Env[Any, Any]:
+        """A single env in which the record's games replay."""
+        return gym.make(
+            self.env_id, render_mode=render_mode, disable_env_checker=True, **self.env_kwargs
+        )
+
+    def to_line(self) -> str:
+        return _line({"format": FORMAT} | dataclasses.asdict(self))
+
+    @classmethod
+    def from_json(cls, fields: Any) -> "Header":
+        if not isinstance(fields, dict) or "format" not in fields:
+            raise ValueError("this is not the header of a record, which begins with its format")
+        if whole_number("format", fields["format"], 1) > FORMAT:
+            raise ValueError(
+                f"the record has format {fields['format']} and this version reads up to {FORMAT}; "
+                "upgrade solitaire-envs"
+            )
+        env_id = _field(fields, "env_id", str)
+        if ":" in env_id:  # Reading a stranger's record must not import a module of their choice.
+            raise ValueError(f"env_id must be a bare id, not {reprlib.repr(env_id)}")
+        return cls(
+            env_id,
+            _with_defaults(env_id, _field(fields, "env_kwargs", dict)),
+            _field(fields, "agent", str),
+            _field(fields, "agent_kwargs", dict),
+            _field(fields, "agent_digest", str) if fields.get("agent_digest") else None,
+            _field(fields, "seed", int),
+            _field(fields, "version", str),
+        )
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """One game, which has either a `deal` number or a `deck`."""
+
+    deal: int | None
+    deck: tuple[str, ...] | None
+    actions: list[int]
+    score: int
+    end: str  # One of `ENDINGS`.
+    assisted: bool = False  # A person took a move back or had help.
+
+    @property
+    def won(self) -> bool:
+        return self.end == "won"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options of the `reset` that begins this game."""
+        return {"deal": self.deal} if self.deck is None else {"deck": list(self.deck)}
+
+    @property
+    def label(self) -> str:
+        return f"deal {self.deal}" if self.deck is None else "a given deck"
+
+    def to_line(self) -> str:
+        result = {"score": self.score, "end": self.end}
+        marks = {"assisted": True} if self.assisted else {}
+        return _line(self.options | result | marks | {"actions": self.actions})
+
+    @classmethod
+    def from_json(cls, fields: Any) -> "GameRecord":
+        if not isinstance(fields, dict) or ("deal" in fields) == ("deck" in fields):
+            raise ValueError("this is not a game, which has either a deal or a deck")
+        actions = _field(fields, "actions", list)
+        if not set(map(type, actions)) <= {int}:
+            raise ValueError("actions must be whole numbers")
+        return cls(
+            deal_number(_field(fields, "deal", int)) if "deal" in fields else None,
+            tuple(map(str, _field(fields, "deck", list))) if "deck" in fields else None,
+            actions,
+            whole_number("score", _field(fields, "score", int), -MAX_SCORE, MAX_SCORE),
+            one_of("end", _field(fields, "end", str), ENDINGS),
+            "assisted" in fields and _field(fields, "assisted", bool),
+        )
+
+
+def differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> str:
+    """The settings that differ, in words; empty if none does."""
+    return "; ".join(
+        f"{name} is {one.get(name)!r} against {other.get(name)!r}"
+        for name in {**one, **other}
+        if one.get(name) != other.get(name)
+    )
+
+
+def _with_defaults(env_id: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    game = load_game(env_id)
+    limit = gym.spec(env_id).max_episode_steps
+    defaults = {"obs_type": "features", **game.rules, "max_episode_steps": limit}
+    for name in given:
+        one_of(f"an argument of {env_id}", name, defaults)
+    chosen = defaults | dict(given)
+    one_of("obs_type", chosen["obs_type"], game.observations)
+    if chosen["max_episode_steps"] != -1:
+        steps = whole_number("max_episode_steps", chosen["max_episode_steps"], 1, MAX_STEPS)
+        chosen["max_episode_steps"] = steps
+    return chosen | dict(load_game(env_id, **{name: chosen[name] for name in game.rules}).rules)
+
+
+_KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "a dict"}
+
+
+def _field(fields: dict[str, Any], name: str, kind: type) -> Any:
+    if name not in fields:
+        raise ValueError(f"{name} is missing")
+    if type(fields[name]) is not kind:
+        raise ValueError(f"{name} must be {_KINDS[kind]}, not {reprlib.repr(fields[name])}")
+    return fields[name]
+
+
+def _line(fields: dict[str, Any]) -> str:
+    return json.dumps(fields, separators=(",", ":"), default=repr) + "\n"

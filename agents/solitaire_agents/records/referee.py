@@ -1,0 +1,79 @@
+"""From a game's actions to its result, and the check that a record's results are true."""
+
+from collections.abc import Sequence
+
+from solitaire_agents.records.files import FilePath, placed_games, read_header
+from solitaire_agents.records.lines import UNFINISHED, GameRecord, Header
+
+
+class VerificationError(ValueError):
+    """A result in a record does not follow from its actions."""
+
+
+def result_of(
+    header: Header, actions: Sequence[int], score: int, over: bool, won: bool
+) -> tuple[int, str]:
+    """The score that counts and the ending, from the env's word after the last action."""
+    if won:
+        end = "won"
+    elif over:
+        end = "resigned" if _has_resigned(header.env_id, actions) else "lost"
+    else:
+        out_of_steps = len(actions) == header.env_kwargs["max_episode_steps"]
+        end = "truncated" if out_of_steps else "abandoned"
+    # A play can lower Poker Slide's score, so stalling on a good grid must not keep it.
+    forfeit = end in UNFINISHED and header.env_id.startswith("PokerSlide-")
+    return 0 if forfeit else score, end
+
+
+def _has_resigned(env_id: str, actions: Sequence[int]) -> bool:
+    from solitaire_envs.spider.actions import RESIGN
+
+    return env_id.startswith("Spider-") and actions[-1] == RESIGN
+
+
+class Referee:
+    """Plays actions under a header's rules."""
+
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        self._env = header.make_env()
+
+    def judge(
+        self,
+        actions: Sequence[int],
+        deal: int | None = None,
+        deck: Sequence[str] | None = None,
+        assisted: bool = False,
+    ) -> GameRecord:
+        """The record of the game that these actions make of the deal or the deck."""
+        _, info = self._env.reset(options={"deal": deal} if deck is None else {"deck": deck})
+        over = truncated = False
+        for played, action in enumerate(actions):
+            if over or truncated:
+                raise ValueError(f"the game ends after {played} of its {len(actions)} actions")
+            _, _, over, truncated, info = self._env.step(action)
+        result = result_of(self._header, actions, info["score"], over, info["is_success"])
+        start = (info["deal"], None) if deck is None else (None, tuple(deck))
+        return GameRecord(*start, list(map(int, actions)), *result, assisted)
+
+
+def verify(path: FilePath) -> int:
+    """Replay every game of a record and return how many there are.
+
+    Raises `VerificationError` at the first line whose result does not follow from its actions.
+    """
+    referee = Referee(read_header(path))
+    games = 0
+    for place, claim in placed_games(path):
+        try:
+            truth = referee.judge(claim.actions, claim.deal, claim.deck)
+        except ValueError as error:
+            raise VerificationError(f"{place} ({claim.label}): {error}") from None
+        if (claim.score, claim.end) != (truth.score, truth.end):
+            raise VerificationError(
+                f"{place} ({claim.label}) claims score {claim.score}, {claim.end}, "
+                f"but its actions give score {truth.score}, {truth.end}"
+            )
+        games += 1
+    return games
