@@ -1,0 +1,46 @@
+"""Styled text as a string, and on the terminal."""
+
+import io
+import math
+import os
+import time
+
+from rich.console import Console
+from rich.control import Control
+from rich.segment import ControlType
+from rich.text import Text
+
+_ERASE_LINE_ABOVE = [(ControlType.CURSOR_UP, 1), (ControlType.ERASE_IN_LINE, 2)]
+
+
+def ansi(text: Text) -> str:
+    """The text with its escape codes, or without any when `NO_COLOR` is set."""
+    if os.environ.get("NO_COLOR"):
+        return text.plain + "\n"
+    file = io.StringIO()
+    console = Console(file=file, color_system="256", force_jupyter=False, legacy_windows=False)
+    console.print(text, soft_wrap=True)
+    return file.getvalue()
+
+
+class Screen:
+    """Standard output. A terminal gets each frame over the last; a pipe gets one after another."""
+
+    def __init__(self) -> None:
+        # Numbers only, so that an env that has drawn can still be copied and pickled.
+        self._rows = 0
+        self._shown_at = -math.inf
+
+    def show(self, *parts: Text, delay: float = 0.0) -> None:
+        """Draw a frame; on a terminal, no sooner than `delay` seconds after the last."""
+        console = Console()
+        frame = Text("\n").join(part + "\n" for part in parts)
+        with console:  # One write, so that nothing flickers.
+            if console.is_terminal and not console.is_dumb_terminal:
+                time.sleep(min(delay, max(0.0, self._shown_at + delay - time.monotonic())))
+                console.control(Control(*_ERASE_LINE_ABOVE * self._rows))
+            console.print(frame, soft_wrap=True)
+        self._rows = sum(
+            max(1, math.ceil(len(line) / console.width)) for line in frame.plain.split("\n")
+        )
+        self._shown_at = time.monotonic()

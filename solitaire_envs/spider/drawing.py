@@ -1,0 +1,159 @@
+"""Spider as text and as a picture."""
+
+import math
+from itertools import zip_longest
+from typing import NamedTuple
+
+from PIL.Image import Image
+from rich.text import Text
+
+from solitaire_envs.drawing import sprites, words
+from solitaire_envs.drawing.canvas import HEIGHT, MARGIN, WIDTH, Canvas
+from solitaire_envs.game import Record
+from solitaire_envs.spider.actions import (
+    COLUMNS,
+    DEAL,
+    FIRST_SPLIT,
+    NO_ACTION,
+    RESIGN,
+    move_of,
+    split_of,
+)
+from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
+
+COLUMN_WIDTH = 7
+# Past this many cards the top of the board may have left a terminal of 24 lines.
+NUMBERS_AGAIN_AFTER = 15
+
+CARD, SMALL_CARD = (82, 112), (44, 58)
+PITCH = 92
+COLUMNS_TOP = 140
+FACE_DOWN_STEP = 9
+WIDEST_STEP, NARROWEST_STEP = 28, 22
+LOWEST_TILE = 13
+
+
+class Pile(NamedTuple):
+    """What a player sees of a column."""
+
+    face_down: int
+    face_up: list[tuple[int, bool]]  # Each card, and whether it has just moved.
+
+
+def piles(state: Record) -> list[Pile]:
+    seen = []
+    for index, column in enumerate(state["table"]["columns"]):
+        cards = column["cards"][column["face_down"] : column["height"]].tolist()
+        moved = 0
+        if NO_ACTION < state["last_action"] < DEAL and index == state["last_target"]:
+            still_there = column["last"] == state["last_card"]  # Or gone to a foundation.
+            moved = int(state["last_count"]) * still_there
+        marked = [(card, place >= len(cards) - moved) for place, card in enumerate(cards)]
+        seen.append(Pile(int(column["face_down"]), marked))
+    return seen
+
+
+def foundations(state: Record) -> list[int]:
+    """The ace on top of each foundation."""
+    counts = state["table"]["foundations"]
+    return [ace for ace, count in zip(words.ACES, counts, strict=True) for _ in range(count)]
+
+
+def last_move(state: Record) -> str:
+    action = int(state["last_action"])
+    if action >= DEAL or action == NO_ACTION:
+        return {NO_ACTION: "New game", DEAL: "Dealt ten cards", RESIGN: "Resigned"}[action]
+    source, _ = move_of(action) if action < FIRST_SPLIT else split_of(action)
+    run = words.run_in_words(int(state["last_card"]), int(state["last_count"]))
+    return f"Moved {run} from column {source} to {state['last_target']}"
+
+
+def ending(state: Record) -> str:
+    if state["won"] or not state["over"]:
+        return "Won" if state["won"] else ""
+    return "Lost" if state["last_action"] == RESIGN else "Lost: no move is left"
+
+
+def text(state: Record) -> Text:
+    deals, aces = int(state["table"]["deals_left"]), foundations(state)
+    stock = [words.back(2)] * deals + [Text.styled("··", words.FAINT)] * (DEALS - deals)
+    suits = [words.LABELS[ace][-1] for ace in aces]
+    done = [Text.styled(f" {suit} ", words.face_style(suit)) for suit in suits]
+    done += [Text.styled(" · ", words.FAINT)] * (FOUNDATIONS - len(aces))
+    heading = Text.assemble(
+        (f" Stock {deals} ", words.STRONG),
+        words.cells(stock, 3),
+        (f"Foundations {len(aces)}/{FOUNDATIONS} ".rjust(21), words.STRONG),
+        *done,
+    )
+    news = Text.assemble(
+        " ",
+        words.sentence(last_move(state)),
+        ". " if state["over"] else "",
+        (ending(state), words.GOOD if state["won"] else words.ACCENT),
+    )
+    numbers = [Text.styled(str(index), words.FAINT) for index in range(COLUMNS)]
+    columns = [
+        [words.back()] * pile.face_down + [words.face(*card) for card in pile.face_up]
+        or [words.vacancy()]
+        for pile in piles(state)
+    ]
+    rows = [numbers, *map(list, zip_longest(*columns, fillvalue=Text()))]
+    if len(rows) - 1 > NUMBERS_AGAIN_AFTER:
+        rows.append(numbers)
+    return words.lines(heading, news, "", *(words.cells(row, COLUMN_WIDTH) for row in rows))
+
+
+def picture(state: Record) -> Image:
+    canvas = Canvas()
+    _draw_heading(canvas, state)
+    for index, pile in enumerate(piles(state)):
+        left = MARGIN + index * PITCH
+        canvas.write(str(index), left + CARD[0] // 2, COLUMNS_TOP - 8, 15, sprites.FAINT, "m")
+        _draw_pile(canvas, pile, left)
+    return canvas.image
+
+
+def _draw_heading(canvas: Canvas, state: Record) -> None:
+    deals, aces = int(state["table"]["deals_left"]), foundations(state)
+    canvas.write(f"Stock: {words.plural(deals, 'deal')}", MARGIN, 34, 17)
+    canvas.put(sprites.panel(SMALL_CARD), MARGIN, 44)
+    for deal in range(deals):
+        canvas.put(sprites.back(SMALL_CARD), MARGIN + 16 * deal, 44)
+
+    step = SMALL_CARD[0] + 6
+    left = WIDTH - MARGIN - FOUNDATIONS * step + 4
+    canvas.write(f"Foundations: {len(aces)} of {FOUNDATIONS}", left, 34, 17)
+    for place in range(FOUNDATIONS):
+        fill = sprites.WHITE if place < len(aces) else sprites.PAPER
+        canvas.put(sprites.panel(SMALL_CARD, fill), left + place * step, 44)
+    for place, ace in enumerate(aces):
+        label = words.LABELS[ace]
+        suit = sprites.symbol(label[-1], 26, sprites.ink_of(label))
+        canvas.centre(suit, left + place * step + SMALL_CARD[0] // 2, 44 + SMALL_CARD[1] // 2)
+
+    left = MARGIN + 2 * PITCH
+    canvas.write(ending(state), left, 52, 26, sprites.GOOD if state["won"] else sprites.ACCENT)
+    canvas.write_sentence(last_move(state), left, 80, 17)
+
+
+def _draw_pile(canvas: Canvas, pile: Pile, left: int) -> None:
+    """A fan of cards; if that is too long, low tiles; if those are, two lanes of them."""
+    count, top = len(pile.face_up), COLUMNS_TOP + pile.face_down * FACE_DOWN_STEP
+    room = HEIGHT - MARGIN - top
+    if count == 0:
+        canvas.put(sprites.panel(CARD), left, top)
+    step = min(WIDEST_STEP, (room - CARD[1]) // max(count - 1, 1))
+    size, rows = CARD, count
+    if step < NARROWEST_STEP:
+        lanes = math.ceil(count / (room // LOWEST_TILE))
+        rows = math.ceil(count / lanes)
+        step = room // rows
+        size = CARD[0] // lanes, step + 1
+    for place in range(pile.face_down):
+        back = sprites.back((CARD[0], 2 * FACE_DOWN_STEP + 4))
+        canvas.put(back, left, COLUMNS_TOP + place * FACE_DOWN_STEP)
+    for place, (card, just_moved) in enumerate(pile.face_up):
+        lane, row = divmod(place, rows)
+        sprite = sprites.face(words.LABELS[card], size, just_moved)
+        canvas.put(sprite, left + lane * size[0], top + row * step)
