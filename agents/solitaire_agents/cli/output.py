@@ -1,6 +1,76 @@
 """Writing to the terminal. Results go to standard output, and progress to standard error."""
 
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+SECONDS_BETWEEN_LOG_LINES = 30
+
 
 def printable(text: object) -> str:
     """Users' text on one line, with control characters spelled out so that none takes effect."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
+
+
+def with_interval(value: float, interval: tuple[float, float] | None, style: str) -> str:
+    ends = "" if interval is None else f" [{interval[0]:{style}}, {interval[1]:{style}}]"
+    return f"{value:{style}}{ends}"
+
+
+def print_table(title: str, rows: Sequence[Sequence[str]], notes: Sequence[str]) -> None:
+    """The first row is the heading. No text is read as markup, and the first column folds."""
+    heading, *body = rows
+    columns = [
+        Column(name, justify="right" if index else "left", overflow="fold", no_wrap=index > 0)
+        for index, name in enumerate(heading)
+    ]
+    table = Table(
+        *columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1)
+    )
+    for row in body:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console()
+    console.print(Text(printable(title), "bold"), end="\n\n", soft_wrap=True)
+    console.print(table)
+    console.print()
+    for note in notes:
+        console.print(Text(printable(note)), soft_wrap=True)
+
+
+@contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A function of `(done, total)` that draws a bar on a terminal, and a rare line in a log."""
+    label = printable(label)
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    bar = Progress(
+        *columns,
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        redirect_stdout=False,
+    )
+    task, logged = bar.add_task(label, total=None), time.monotonic()
+
+    def report(done: int, total: int) -> None:
+        nonlocal logged
+        bar.update(task, completed=done, total=total)
+        if not console.is_interactive and time.monotonic() - logged > SECONDS_BETWEEN_LOG_LINES:
+            print(f"{label}: {done:,} of {total:,}", file=sys.stderr)
+            logged = time.monotonic()
+
+    with bar if console.is_interactive else contextlib.nullcontext():
+        yield report

@@ -40,6 +40,10 @@ class Player:
             else job.agent
         )
         self._envs = gym.make_vec(job.env_id, job.slots, **header.env_kwargs)
+        # One step with no game running, so that compiling does not count as play.
+        observations, info = self._envs.reset(seed=0)
+        self._agent.act(observations, 0 * info["action_mask"], np.ones(job.slots, np.bool_))
+        self._envs.step(np.zeros(job.slots, np.int64))
 
     def play(self, deals: range) -> Played:
         """Play a deal a slot. A slot that is spare, or whose game has ended, has an empty mask."""
@@ -70,3 +74,19 @@ class Player:
             result = result_of(self.job.header, played, *outcome)
             games.append(GameRecord(None if deck else deal, deck, played, *result))
         return Played(games, time.process_time() - began)
+
+
+_player: Player | None = None
+
+
+def play_in_worker(job: Job, deals: range) -> Played:
+    """A worker keeps its agent and env from one batch of a job to the next."""
+    return _player_for(job).play(deals)
+
+
+# Apart from `play_in_worker`, which Ray sends by value, with a copy of the globals it names.
+def _player_for(job: Job) -> Player:
+    global _player
+    if _player is None or _player.job.key != job.key:
+        _player = Player(job)
+    return _player

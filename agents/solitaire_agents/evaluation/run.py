@@ -1,16 +1,15 @@
 """An evaluation from its arguments to its result."""
 
 import contextlib
-import dataclasses
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from solitaire_agents.evaluation.entrants import AgentLike, enter
-from solitaire_agents.evaluation.player import Job, Player
+from solitaire_agents.evaluation.player import Job
 from solitaire_agents.evaluation.results import Result, Tally
-from solitaire_agents.evaluation.workers import play_with_joblib
+from solitaire_agents.evaluation.workers import hire
 from solitaire_agents.records import GameRecord, Header, RecordWriter
 from solitaire_agents.records.lines import MAX_STEPS
 from solitaire_envs.arguments import DEAL_SETS, LAST_DEAL, one_of, whole_number
@@ -18,7 +17,6 @@ from solitaire_envs.registry import bare_id, load_game
 
 DEFAULT_GAMES = 1000
 MAX_GAMES = 10**9
-MAX_JOBS = 1024
 # A kill loses the batches in play, so they are small; a short evaluation has smaller ones still,
 # so that there are some for every worker.
 MAX_SLOTS = 64
@@ -36,6 +34,7 @@ def evaluate(
     seed: int = 0,
     env_kwargs: Mapping[str, Any] | None = None,
     jobs: int = 1,
+    ray: str | None = None,
     out: str | os.PathLike[str] | None = None,
     progress: Callable[[int, int], None] | None = None,
     **agent_kwargs: Any,
@@ -50,12 +49,12 @@ def evaluate(
         seed: the seed of a named agent, which also takes any further keywords.
         env_kwargs: the rules and `max_episode_steps`; for a function, `obs_type` too.
         jobs: how many processes play; -1 for one a core.
+        ray: play on the Ray cluster at this address instead.
         out: a record to write, or to carry on from its last whole line.
         progress: called with the games done and the games in all.
     """
     numbers = _deal_numbers(games, deals, first_deal, deck is not None)
     cards = None if deck is None else _cards(env_id, deck)
-    jobs = (os.cpu_count() or 1) if jobs == -1 else whole_number("jobs", jobs, 1, MAX_JOBS)
     entrant = enter(agent, env_id, seed, agent_kwargs)
     arguments = _env_arguments(entrant.agent.env_kwargs, env_kwargs or {})
     header = Header.of(env_id, entrant.name, arguments, seed, agent_kwargs, entrant.digest)
@@ -71,16 +70,12 @@ def evaluate(
             tally.add(game)
 
     with contextlib.ExitStack() as stack:
+        workers = stack.enter_context(hire(jobs, ray, entrant.agent))
         writer = None if out is None else stack.enter_context(RecordWriter(out, header, resume))
         resumed = tally.games
-        slots = min(MAX_SLOTS, math.ceil(len(numbers) / max(FEWEST_BATCHES, jobs)))
+        slots = min(MAX_SLOTS, math.ceil(len(numbers) / max(FEWEST_BATCHES, workers.size)))
         batches = (numbers[at : at + slots] for at in range(resumed, len(numbers), slots))
-        job = Job(env_id, header, entrant.source, slots, cards)
-        if jobs > 1:
-            played = play_with_joblib(job, batches, jobs)
-        else:
-            player = Player(dataclasses.replace(job, agent=entrant.agent))
-            played = (player.play(batch) for batch in batches)
+        played = workers.play(Job(env_id, header, entrant.source, slots, cards), batches)
         report = progress or (lambda done, total: None)
         report(tally.games, len(numbers))
         for batch in stack.enter_context(contextlib.closing(played)):

@@ -1,22 +1,46 @@
-"""Batches played by other processes. They come back in order, whoever played them."""
+"""Who plays the batches: this process, joblib's or Ray's. They come back in order in any case."""
 
-from collections.abc import Generator, Iterable
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import NamedTuple
 
-from solitaire_agents.evaluation.player import Job, Played, Player
+from solitaire_agents.agent import Agent
+from solitaire_agents.evaluation.player import Job, Played, Player, play_in_worker
+from solitaire_envs.arguments import whole_number
 
-_player: Player | None = None
-
-
-def play_in_worker(job: Job, deals: range) -> Played:
-    """A worker keeps its agent and env from one batch of a job to the next."""
-    global _player
-    if _player is None or _player.job.key != job.key:
-        _player = Player(job)
-    return _player.play(deals)
+MAX_JOBS = 1024
 
 
-def play_with_joblib(
-    job: Job, batches: Iterable[range], jobs: int
+class Workers(NamedTuple):
+    size: int
+    play: Callable[[Job, Iterable[range]], Generator[Played, None, None]]
+
+
+@contextlib.contextmanager
+def hire(jobs: int, ray_address: str | None, local_agent: Agent) -> Iterator[Workers]:
+    if ray_address is not None:
+        if jobs != 1:
+            raise ValueError("give either a number of jobs or a Ray address, not both")
+        from solitaire_agents.evaluation import cluster
+
+        with cluster.connection(ray_address):
+            yield Workers(cluster.cpus(), cluster.play_on_cluster)
+    elif jobs == -1 or whole_number("jobs", jobs, 1, MAX_JOBS) > 1:
+        import joblib
+
+        yield Workers(joblib.effective_n_jobs(jobs), functools.partial(_play_with_joblib, jobs))
+    else:
+        yield Workers(1, functools.partial(_play_here, local_agent))
+
+
+def _play_here(agent: Agent, job: Job, batches: Iterable[range]) -> Generator[Played, None, None]:
+    yield from map(Player(dataclasses.replace(job, agent=agent)).play, batches)
+
+
+def _play_with_joblib(
+    jobs: int, job: Job, batches: Iterable[range]
 ) -> Generator[Played, None, None]:
     import joblib
 

@@ -1,0 +1,85 @@
+"""`solitaire compare`."""
+
+import dataclasses
+import json
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from solitaire_agents import comparison
+from solitaire_agents.cli.output import print_table, printable, settings_text, with_interval
+
+ROW_NAMES = [
+    "",
+    "A",
+    "B",
+    "A - B [95% interval]",
+    "A better in",
+    "B better in",
+    "p, exact sign test",
+]
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$@#]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def compare(
+    a: Annotated[Path, typer.Argument(metavar="A", help="A record from eval --out or play.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="Another, under the same rules.")],
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Compare two records deal by deal: A minus B, with its 95% interval and an exact test."""
+    if markdown and as_json:
+        raise ValueError("give either --markdown or --json, not both")
+    found = comparison.compare(a, b)
+    if as_json:
+        print(json.dumps(dataclasses.asdict(found), indent=2))
+        return
+    rules = dict(found.rules)
+    title = f"{rules.pop('env_id')}, games paired by deal: {found.games:,}"
+    columns = [
+        ROW_NAMES,
+        _column("Win rate", found.win_rate, ".1%"),
+        _column("Mean score", found.mean_score, ".2f"),
+    ]
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    notes = [*_notes("A", found.a, rules), *_notes("B", found.b, rules)]
+    notes.append(f"Rules: {settings_text(rules)}")
+    (_print_markdown if markdown else print_table)(title, rows, notes)
+
+
+def _column(name: str, measure: comparison.Difference, style: str) -> list[str]:
+    return [
+        name,
+        f"{measure.a:{style}}",
+        f"{measure.b:{style}}",
+        with_interval(measure.difference, measure.difference_ci, f"+{style}"),
+        f"{measure.a_better:,}",
+        f"{measure.b_better:,}",
+        f"{measure.p_value:.2g}" if measure.p_value > 1e-300 else "< 1e-300",
+    ]
+
+
+def _notes(letter: str, side: comparison.Side, rules: dict[str, object]) -> list[str]:
+    own = {name: value for name, value in side.env_kwargs.items() if name not in rules}
+    settings = settings_text({"seed": side.seed} | side.agent_kwargs | own)
+    notes = [f"{letter} is {side.agent} ({settings})"]
+    if side.unpaired:
+        notes.append(f"Games left out because only {letter} has them: {side.unpaired:,}")
+    if side.assisted:
+        notes.append(f"Games in which {letter} was assisted: {side.assisted:,}")
+    return notes
+
+
+def _print_markdown(title: str, rows: list[list[str]], notes: list[str]) -> None:
+    heading, *body = rows
+    print(f"{_escape(title)}\n")
+    for row in [heading, ["---", "---:", "---:"], *body]:
+        print(f"| {' | '.join(row)} |")
+    print("", *(f"- {_escape(note)}" for note in notes), sep="\n")
+
+
+def _escape(text: str) -> str:
+    """A record's own words stay text. An underscore inside a word means nothing in Markdown."""
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))
