@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import sys
 import time
 
 from rich.console import Console
@@ -34,13 +35,30 @@ class Screen:
     def show(self, *parts: Text, delay: float = 0.0) -> None:
         """Draw a frame; on a terminal, no sooner than `delay` seconds after the last."""
         console = Console()
-        frame = Text("\n").join(part + "\n" for part in parts)
+        frame = Text("\n\n").join(parts)
         with console:  # One write, so that nothing flickers.
             if console.is_terminal and not console.is_dumb_terminal:
                 time.sleep(min(delay, max(0.0, self._shown_at + delay - time.monotonic())))
                 console.control(Control(*_ERASE_LINE_ABOVE * self._rows))
+            elif self._rows:
+                console.line()
             console.print(frame, soft_wrap=True)
-        self._rows = sum(
-            max(1, math.ceil(len(line) / console.width)) for line in frame.plain.split("\n")
-        )
+        self._rows = _rows_taken(frame.plain, console)
         self._shown_at = time.monotonic()
+
+    def ask(self, prompt: str) -> str | None:
+        """A line typed under the frame, which the next frame erases. None at the end of input."""
+        console = Console()
+        try:
+            typed = input(prompt)
+        except (EOFError, KeyboardInterrupt):
+            typed = None
+        echoed = typed is not None and sys.stdin.isatty() and sys.stdout.isatty()
+        if not echoed:
+            console.line()
+        self._rows += _rows_taken(f"{prompt}{typed}" if echoed else prompt, console)
+        return typed
+
+
+def _rows_taken(text: str, console: Console) -> int:
+    return sum(max(1, math.ceil(len(line) / console.width)) for line in text.split("\n"))

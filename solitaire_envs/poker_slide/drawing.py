@@ -75,12 +75,14 @@ def last_move(state: Record) -> str:
     if action == TO_RESERVE:
         return f"Kept {card} in reserve"
     source, arrow = push_of(action)
-    side, line = divmod(arrow, SIZE)
     origin = "" if source == FROM_STOCK else f" (reserve {source})"
-    return (
-        f"Pushed {card}{origin} into {'row' if side in (LEFT, RIGHT) else 'column'} {line} "
-        f"from the {SIDES[side]}; {words.LABELS[state['last_dropped']]} dropped out"
-    )
+    dropped = words.LABELS[state["last_dropped"]]
+    return f"Pushed {card}{origin} {way_in(arrow)}; {dropped} dropped out"
+
+
+def way_in(arrow: int) -> str:
+    side, line = divmod(arrow, SIZE)
+    return f"into {'row' if side in (LEFT, RIGHT) else 'column'} {line} from the {SIDES[side]}"
 
 
 def standing(state: Record) -> str:
@@ -152,7 +154,7 @@ def _grid_as_text(state: Record) -> list[Text]:
         gap = " " * (5 - len(points[row]))
         ends = arrow(RIGHT, row), gap, points[row], " ", scored[row][0]
         rows += [Text.assemble(" ", arrow(LEFT, row), middle, *ends), Text()]
-    names = [[*textwrap.wrap(name, CELL_WIDTH - 1), "", ""] for name, _ in scored[SIZE:]]
+    names = [_in_two_lines(name) for name, _ in scored[SIZE:]]
     return [
         across([arrow(TOP, line) for line in range(SIZE)]),
         *rows[:-1],
@@ -160,6 +162,10 @@ def _grid_as_text(state: Record) -> list[Text]:
         across(points[SIZE:]),
         *(across([Text(name[part]) for name in names]) for part in range(2)),
     ]
+
+
+def _in_two_lines(name: str) -> list[str]:
+    return [*textwrap.wrap(name, len(name) // 2 + 1, break_long_words=False), "", ""][:2]
 
 
 def picture(state: Record) -> Image:

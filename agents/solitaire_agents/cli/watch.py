@@ -1,0 +1,52 @@
+"""`solitaire watch`."""
+
+from typing import Annotated
+
+import typer
+
+from solitaire_agents.cli import options, showing
+
+
+def watch(
+    env_id: options.EnvId,
+    agent: options.AgentName = "planner",
+    deal: Annotated[int | None, typer.Option(help="The deal number; 0 unless given.")] = None,
+    deck: options.DeckFile = None,
+    effort: options.Effort = None,
+    objective: options.Objective = None,
+    seed: options.Seed = 0,
+    delay: showing.Delay = None,
+    every: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Show every Nth position, and the last.")
+    ] = 1,
+    deal_on_empty: options.DealOnEmpty = False,
+    max_episode_steps: options.MaxEpisodeSteps = None,
+) -> None:
+    """Watch an agent play one game."""
+    import numpy as np
+
+    from solitaire_agents.board import Board
+    from solitaire_agents.records import Header
+    from solitaire_agents.registry import make
+    from solitaire_envs.drawing.terminal import Screen
+    from solitaire_envs.registry import bare_id
+
+    delay = showing.delay_for(bare_id(env_id), delay)
+    start = showing.reset_options(env_id, deal, deck, default=0)
+    player = make(agent, env_id, seed, **options.agent_keywords(effort, objective))
+    arguments = player.env_kwargs | options.rule_keywords(deal_on_empty, max_episode_steps)
+    board = Board(Header.of(env_id, agent, arguments), start)
+    screen, name = Screen(), showing.player_name(agent)
+
+    screen.show(board.text(name))
+    while not board.ended:
+        first = np.array([not board.actions])
+        actions = np.asarray(
+            player.act(board.observation[None], board.info["action_mask"][None], first)
+        )
+        if actions.shape != (1,):
+            raise ValueError(f"the agent must give 1 action, not shape {actions.shape}")
+        board.step(actions[0])
+        if board.ended or len(board.actions) % every == 0:
+            screen.show(board.text(name), delay=delay)
+    print(f"\n{board.summary()}")

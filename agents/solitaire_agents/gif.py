@@ -1,0 +1,44 @@
+"""An animated GIF, written a frame at a time: Pillow's `save` would hold every frame in memory."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from PIL import GifImagePlugin, Image, ImageChops
+
+SHORTEST_FRAME = 0.02  # Browsers slow down anything quicker.
+LAST_FRAME = 3.0
+KEEP_LAST_FRAME = 1  # The GIF disposal method under which a frame need only hold what changed.
+TRAILER = b";"
+
+
+def write_gif(path: Path, frames: Iterable[Image.Image], delay: float) -> None:
+    """Write frames `delay` seconds apart, in a loop. A failure leaves the file as it was."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{path.name}.part")
+    try:
+        with unfinished.open("wb") as file:
+            file.writelines(_blocks(frames, max(delay, SHORTEST_FRAME)))
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _blocks(frames: Iterable[Image.Image], delay: float) -> Iterator[bytes]:
+    shown = None
+    for frame, following in itertools.pairwise(itertools.chain(frames, [None])):
+        assert frame is not None
+        if shown is None:
+            yield from GifImagePlugin.getheader(frame.quantize(), info={"loop": 0})[0]
+            changed = (0, 0, *frame.size)
+        else:
+            changed = ImageChops.difference(shown, frame).getbbox() or (0, 0, 1, 1)
+        yield from GifImagePlugin.getdata(
+            frame.crop(changed).quantize(),
+            changed[:2],
+            duration=1000 * (max(delay, LAST_FRAME) if following is None else delay),
+            disposal=KEEP_LAST_FRAME,
+            include_color_table=True,
+        )
+        shown = frame
+    yield TRAILER
