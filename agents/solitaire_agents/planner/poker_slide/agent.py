@@ -1,0 +1,47 @@
+"""The planner as an agent."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_agents.agent import checked_masks
+from solitaire_agents.planner.poker_slide.plan import Planner
+from solitaire_agents.planner.poker_slide.position import check_position
+from solitaire_agents.planner.poker_slide.storage import shipped_weights
+from solitaire_envs.arguments import finite_number, one_of, whole_number
+from solitaire_envs.poker_slide import CARDS
+from solitaire_envs.poker_slide.actions import ACTIONS
+
+OBJECTIVES = ("win", "points")
+MAX_EFFORT = 10_000
+
+
+class PokerSlidePlanner:
+    """Plays for the best chance of 150 (`objective="win"`) or the best mean score (`"points"`).
+
+    `effort` scales the search. A play depends on the observation alone: the planner remembers
+    nothing and draws no random numbers, so `seed` changes nothing.
+    """
+
+    def __init__(self, seed: int = 0, effort: float = 1, objective: str = "win") -> None:
+        whole_number("seed", seed, 0)
+        if not 0 < finite_number("effort", effort) <= MAX_EFFORT:
+            raise ValueError(f"effort must be above 0 and at most {MAX_EFFORT:,}, not {effort!r}")
+        to_win = one_of("objective", objective, OBJECTIVES) == "win"
+        self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
+        self._planner = Planner(shipped_weights(), float(effort), to_win)
+
+    def act(
+        self,
+        observations: NDArray[np.int8],
+        masks: NDArray[np.int8],
+        first: NDArray[np.bool_] | None = None,
+    ) -> NDArray[np.int64]:
+        seen = CARDS.records(observations)
+        legal = checked_masks(masks, len(seen), ACTIONS) != 0
+        actions = np.zeros(len(seen), np.int64)
+        for game in np.flatnonzero(legal.any(axis=1)):
+            check_position(seen[game])
+            actions[game] = self._planner.choose(seen[game], legal[game])
+        return actions
