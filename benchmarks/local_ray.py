@@ -5,6 +5,7 @@
 
 import contextlib
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -24,7 +25,10 @@ def local_cluster(cpus: int) -> Iterator[dict[str, str]]:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         environment = os.environ | {
             "HOME": home,
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_USAGE_STATS_REPORT_URL": "",  # Or Ray reports that its statistics are off.
             # On Linux too, this keeps Ray on loopback and from looking for an outside route.
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }

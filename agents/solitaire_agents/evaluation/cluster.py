@@ -32,7 +32,7 @@ def connection(address: str) -> Iterator[None]:
         _require_listener(address)
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except RuntimeError as error:  # Such as another version of Ray or Python on the cluster.
+    except (RuntimeError, ray.exceptions.RayError) as error:  # Another version, or no token.
         raise ConnectionError(f"cannot join the Ray cluster at {address}: {error}") from error
     try:
         yield
