@@ -1,0 +1,101 @@
+"""Whole games in compiled code, for tuning and training. The planner still sees only `"cards"`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_agents.planner.spider.features import FACT_LIST, describe_table
+from solitaire_agents.planner.spider.network import LOGITS_A_FORMULA_POINT, Judge
+from solitaire_agents.planner.spider.piles import describe_pile, pile_worth
+from solitaire_agents.planner.spider.plan import DESK, PLAN, Desk, make_plan
+from solitaire_agents.planner.spider.search import NO_NODE, takers
+from solitaire_agents.planner.spider.view import read_table
+from solitaire_envs import spider
+from solitaire_envs.arguments import DEAL_SETS
+from solitaire_envs.compiled import entry, kernel
+from solitaire_envs.deals import shuffled
+from solitaire_envs.game import Record, record
+from solitaire_envs.spider import play
+from solitaire_envs.spider.actions import COLUMNS
+from solitaire_envs.spider.observation import write_cards
+from solitaire_envs.spider.rules import DEALS, FACE_DOWN_CARDS, FOUNDATIONS
+
+Records = NDArray[np.void]
+
+MOST_ENDS = FACE_DOWN_CARDS + DEALS
+# The position at which a plan's line ended: what the network learns from.
+END = record(("stage", np.int32), ("formula", np.float32), ("facts", FACT_LIST))
+CARDS = spider.CARDS.dtype
+
+
+@kernel
+def describe_end(desk: Desk, judge: Judge, end: Record) -> None:
+    node = desk.search.nodes[desk.end]
+    end.stage = desk.table.deals_left
+    end.facts.count = 0
+    describe_table(end.facts, desk.table, judge.suits)
+    worth = judge.formula.foundation * desk.table.completed
+    worth += judge.formula.taker * takers(desk.search, node)
+    for index in range(COLUMNS):
+        pile = desk.search.piles.all[node.piles[index]]
+        describe_pile(end.facts, pile)
+        worth += pile_worth(judge, pile)
+    end.formula = LOGITS_A_FORMULA_POINT * worth
+
+
+@entry
+def _play_game(
+    deck: NDArray[np.int8],
+    states: Records,
+    settings: Records,
+    seen: NDArray[np.int8],
+    desks: Records,
+    judges: Records,
+    efforts: Records,
+    plans: Records,
+    ends: Records,
+) -> tuple[int, int]:
+    state, desk, judge, plan = states[0], desks[0], judges[0], plans[0]
+    play.start(state, deck, settings[0])
+    count = steps = 0
+    while not state.over:
+        for place in range(len(seen)):
+            seen[place] = 0
+        write_cards(state, seen.view(CARDS)[0])
+        read_table(seen.view(CARDS)[0], judge.suits, desk.table)
+        make_plan(desk, judge, efforts[0], plan)
+        if desk.end != NO_NODE and desk.search.nodes[desk.end].completed < FOUNDATIONS:
+            describe_end(desk, judge, ends[count])
+            count += 1
+        for step in range(plan.length):
+            if not state.over:
+                play.step(state, plan.actions[step], settings[0])
+        steps += plan.length
+    return count, steps
+
+
+def training_deal(seed: int, game: int) -> int:
+    return DEAL_SETS["train"][0] + seed * 2**32 + game
+
+
+class SelfPlay:
+    """Plays deals of one Spider id, and keeps the line ends of the last game in `ends`."""
+
+    def __init__(self, suits: int) -> None:
+        game = spider.define(suits)
+        self.pack = game.pack
+        self.state = np.zeros(1, game.state)
+        self.settings = np.array([game.settings])
+        self.seen = np.zeros(spider.CARDS.size, np.int8)
+        self.desk, self.plan = np.zeros(1, DESK), np.zeros(1, PLAN)
+        self._ends = np.zeros(MOST_ENDS, END)
+        self.ends = self._ends[:0]
+        self.steps = 0
+
+    def play(self, deal: int, judge: Records, effort: Records) -> int:
+        """The number of foundations that the planner completes."""
+        count, self.steps = _play_game(
+            *(shuffled(self.pack, deal), self.state, self.settings, self.seen),
+            *(self.desk, judge, effort, self.plan, self._ends),
+        )
+        self.ends = self._ends[:count]
+        return int(self.state["score"][0])
