@@ -1,6 +1,6 @@
 """The picture that a game draws on."""
 
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from solitaire_envs.drawing import sprites
 from solitaire_envs.drawing.words import CARD_IN_WORDS
@@ -13,7 +13,6 @@ MARGIN = 24
 class Canvas:
     def __init__(self) -> None:
         self.image = Image.new("RGB", (WIDTH, HEIGHT), sprites.PAPER)
-        self._pen = ImageDraw.Draw(self.image)
 
     def put(self, sprite: Image.Image, left: int, top: int) -> None:
         self.image.paste(sprite, (left, top), sprite)
@@ -25,9 +24,9 @@ class Canvas:
         self, words: str, x: int, baseline: int, size: int, ink: str = sprites.INK, align: str = "l"
     ) -> int:
         """Write words whose left, middle or right (`"l"`, `"m"`, `"r"`) is at `x`: their width."""
-        font = sprites.font(size)
-        self._pen.text((x, baseline), words, ink, font, align + "s")
-        return round(font.getlength(words))
+        sprite = sprites.lettering(words, size, ink)
+        self.put(sprite, x - sprite.width * "lmr".index(align) // 2, baseline - size)
+        return sprite.width - 1
 
     def write_sentence(self, words: str, x: int, baseline: int, size: int) -> None:
         """Write words with cards among them."""

@@ -1,4 +1,4 @@
-"""Small pictures with smooth edges: suits, cards and arrows. Each is drawn once for each size."""
+"""Small pictures with smooth edges: suits, arrows, words and cards, kept once drawn."""
 
 import cmath
 import functools
@@ -92,6 +92,15 @@ def symbol(shape: str, size: int, ink: str) -> Image.Image:
 
 
 @functools.lru_cache(maxsize=512)
+def lettering(words: str, size: int, ink: str) -> Image.Image:
+    """Words, with their baseline `size` from the top."""
+    large = font(size * FINE)
+    image, pen = _blank((math.ceil(large.getlength(words) / FINE) + 1, size * 3 // 2))
+    pen.text((0, size * FINE), words, ink, large, "ls")
+    return image.reduce(FINE)
+
+
+@functools.lru_cache(maxsize=512)
 def panel(size: Size, fill: str = PAPER, edge: str = EDGE) -> Image.Image:
     """A rounded rectangle; by default, the place for a card."""
     image, pen = _blank(size)
@@ -103,7 +112,8 @@ def panel(size: Size, fill: str = PAPER, edge: str = EDGE) -> Image.Image:
 def back(size: Size) -> Image.Image:
     image, pen = _blank(size)
     _draw_panel(pen, size, BACK, PAPER)
-    _draw_panel(pen, size, BACK, BACK_LINE, inset=4)
+    if size[1] >= size[0]:
+        _draw_panel(pen, size, BACK, BACK_LINE, inset=4)
     return image.reduce(FINE)
 
 

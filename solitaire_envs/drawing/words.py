@@ -22,7 +22,7 @@ CARD_IN_WORDS = re.compile(f"((?:10|[2-9AJQK])[{SUIT_SYMBOLS}])")
 # on dark and light terminals. Themes redefine colours 0 to 15, which are therefore not used.
 BLACK, RED = Style(color="color(16)"), Style(color="color(160)")
 FACE, JUST_MOVED = Style(bgcolor="color(254)"), Style(bgcolor="color(222)")
-BACK = Style(color="color(68)", bgcolor="color(24)")
+BACK = Style(color="color(110)", bgcolor="color(24)", underline=True)  # A line between cards.
 FAINT = Style(color="color(244)")
 STRONG = Style(bold=True)
 ACCENT = Style(color="color(166)", bold=True)

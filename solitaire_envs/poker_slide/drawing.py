@@ -1,5 +1,6 @@
 """Poker Slide as text and as a picture."""
 
+import itertools
 import textwrap
 
 import numpy as np
@@ -33,7 +34,6 @@ ARROW_NAMES = [f"{SIDES[arrow // SIZE][0]}{arrow % SIZE}" for arrow in range(ARR
 
 CELL_WIDTH = 9
 BAR_WIDTH = 30
-DISCARDS_A_LINE = 14
 
 CARD, RESERVE_CARD, DISCARD = (84, 100), (72, 86), (44, 24)
 PITCH_X, PITCH_Y = 94, 108
@@ -118,22 +118,22 @@ def text(state: Record) -> Text:
             words.face(card) if use == FULL else empty
         )
 
-    out = [words.face(card) for card in discards(state)] or [Text.styled("none", words.FAINT)]
-    return words.lines(
-        heading,
-        Text.assemble(" ", words.sentence(last_move(state))),
-        "",
-        *_grid_as_text(state),
-        "",
-        held,
-        *(
-            Text.assemble(
-                (" " * 10 if first else " Discards ", words.STRONG),
-                *out[first : first + DISCARDS_A_LINE],
-            )
-            for first in range(0, len(out), DISCARDS_A_LINE)
-        ),
-    )
+    news = Text.assemble(" ", words.sentence(last_move(state)))
+    return words.lines(heading, news, "", *_grid_as_text(state), "", held, _discards_as_text(state))
+
+
+def _discards_as_text(state: Record) -> Text:
+    """Each suit and then its ranks, so that all 27 cards fit one line."""
+    labels = [words.LABELS[card] for card in discards(state)]
+    suits = [
+        Text.assemble(
+            (suit, words.RED if words.is_red(suit) else ""),
+            *(f" {label[:-1]}" for label in of_suit),
+        )
+        for suit, of_suit in itertools.groupby(labels, key=lambda label: label[-1])
+    ]
+    listed = Text("  ").join(suits) or Text.styled("none", words.FAINT)
+    return Text.assemble((" Discards ", words.STRONG), listed)
 
 
 def _grid_as_text(state: Record) -> list[Text]:

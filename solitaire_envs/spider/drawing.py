@@ -69,8 +69,10 @@ def last_move(state: Record) -> str:
 
 
 def ending(state: Record) -> str:
-    if state["won"] or not state["over"]:
-        return "Won" if state["won"] else ""
+    if not state["over"]:
+        return ""
+    if state["won"]:
+        return "Won"
     return "Lost" if state["last_action"] == RESIGN else "Lost: no move is left"
 
 

@@ -1,0 +1,50 @@
+"""Envs in chosen positions."""
+
+import gymnasium as gym
+import numpy as np
+
+from harness.stacked import Script, descending
+from solitaire_envs import sample_actions
+
+SYMBOLS = str.maketrans("SHDC", "♠♥♦♣")
+
+
+def label(card):
+    return card.translate(SYMBOLS).replace("T", "10")
+
+
+def played(env_id, deck, actions, mode="ansi"):
+    env = gym.make(env_id, render_mode=mode).unwrapped
+    env.reset(options={"deck": deck})
+    for action in actions:
+        assert not env.step(action)[-1]["illegal"]
+    return env
+
+
+def scripted(script, mode="ansi"):
+    return played(script.env_id, script.deck, script.actions, mode)
+
+
+def with_columns(*columns):
+    """A script that ends with these cards in the first columns; "" is an empty one."""
+    script = Script()
+    dumps = iter([(4, "C"), (5, "D")])
+    for column, cards in enumerate(columns):
+        if cards:
+            script.build(column, cards.split(), sources=range(6, 10))
+        else:
+            dump, suit = next(dumps)
+            script.build(dump, descending(suit, low="7"), sources=[column])
+    return script
+
+
+def random_game(env, deal, steps):
+    """Play at random, and pause in every position."""
+    rng = np.random.default_rng(deal)
+    _, info = env.reset(options={"deal": deal})
+    yield
+    for _ in range(steps):
+        _, _, over, _, info = env.step(sample_actions(info["action_mask"], rng))
+        yield
+        if over:
+            return
