@@ -44,13 +44,19 @@ def piles(state: Record) -> list[Pile]:
     seen = []
     for index, column in enumerate(state["table"]["columns"]):
         cards = column["cards"][column["face_down"] : column["height"]].tolist()
-        moved = 0
-        if NO_ACTION < state["last_action"] < DEAL and index == state["last_target"]:
-            still_there = column["last"] == state["last_card"]  # Or gone to a foundation.
-            moved = int(state["last_count"]) * still_there
+        moved = _just_moved(state) if index == state["last_target"] else 0
         marked = [(card, place >= len(cards) - moved) for place, card in enumerate(cards)]
         seen.append(Pile(int(column["face_down"]), marked))
     return seen
+
+
+def _just_moved(state: Record) -> int:
+    """How many cards the last action laid on its target, unless they went on to a foundation."""
+    if not NO_ACTION < state["last_action"] < DEAL:
+        return 0
+    column, count = state["table"]["columns"][state["last_target"]], int(state["last_count"])
+    ends_in_them = column["last"] == state["last_card"] and column["run"] >= count
+    return count if ends_in_them and (column["ordered"] > count or column["height"] == count) else 0
 
 
 def foundations(state: Record) -> list[int]:

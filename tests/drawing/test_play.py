@@ -126,6 +126,13 @@ def test_the_planner_starts_afresh_unless_its_last_hint_was_taken(solitaire, mon
     assert NotedAdviser.firsts == [True, False, True, True]
 
 
+def test_taking_every_hint_plays_the_planners_own_game(solitaire):
+    game = "Spider-1Suit-v0", "--deal", 0, "--effort", 0.1, "--max-episode-steps", 30
+    played = solitaire("play", *game, typed=["h", ""] * 30)[1]
+    watched = solitaire("watch", *game, "--every", 30)[1]
+    assert played.split("· move 30")[1] == watched.split("· move 30")[1]
+
+
 def test_a_hint_alone_marks_the_record(solitaire, out):
     _, shown, _ = solitaire("play", POKER_SLIDE, "--out", out, "--effort", 0.1, typed=["h"])
     assert "Hint: " in shown

@@ -72,7 +72,9 @@ def test_the_last_move_is_named_and_its_cards_are_marked(action, words, column, 
 
 def test_no_card_is_marked_after_a_foundation_a_deal_or_a_reset():
     script = stacked.Script()
+    script.places[script.columns[4][-2]] = "AS"  # It turns up where the moved ace was.
     script.complete("S")
+    assert face_up(scripted(script), 4) == "A♠"
     assert "*" not in scripted(script).render()
     env = scripted(with_columns("9S 8S"))
     assert "*" in env.render()
