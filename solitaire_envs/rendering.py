@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from solitaire_envs.arguments import one_of
+from solitaire_envs.arguments import finite_number, one_of
 from solitaire_envs.batch import Batch
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class Renderer:
             return [np.array(drawing.picture(state)) for state in states]
         if self.mode == "ansi":
             return [terminal.ansi(drawing.text(state)) for state in states]
+        if finite_number("render_fps", fps) <= 0:
+            raise ValueError(f"render_fps must be above 0, not {fps}")
         self._screen = self._screen or terminal.Screen()
         self._screen.show(*map(drawing.text, states), delay=1 / fps)
         return [None for _ in states]

@@ -122,6 +122,16 @@ def test_human_redraws_in_place_at_the_frame_rate(env_id, width, waits, capsys, 
     assert waits == [0.0] + [0.25] * 12
 
 
+def test_the_frame_rate_is_the_envs_own(waits):
+    env = gym.make(POKER_SLIDE, render_mode="human")
+    env.metadata["render_fps"] = 20
+    list(random_game(env, 0, steps=1))
+    assert waits == [0.0, 0.05]
+    env.metadata["render_fps"] = 0
+    with pytest.raises(ValueError, match="render_fps must be above 0"):
+        env.reset()
+
+
 def test_human_into_a_pipe_is_plain_frames_without_waiting(capsys, monkeypatch):
     monkeypatch.setattr(terminal.time, "sleep", lambda _: pytest.fail("it waited"))
     env = gym.make(POKER_SLIDE, render_mode="human")
