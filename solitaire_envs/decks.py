@@ -17,8 +17,9 @@ MAX_CARDS_NAMED = 8
 
 # U+FE0E and U+FE0F follow a suit symbol that was typed as an emoji.
 _SUIT_SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧", "SHDCSHDC", "\ufe0e\ufe0f")
-# Quotes and brackets come with a spreadsheet's cells and with a pasted Python or JSON list.
-_WORD = re.compile(r"[^\s,;\"'\[\]\ufeff]+")
+# Quotes and brackets come with a spreadsheet's cells and with a pasted Python or JSON list, and
+# the spaces of no width with a byte-order mark or a web page.
+_WORD = re.compile(r"[^\s,;\"'“”‘’\[\]\ufeff\u200b]+")
 
 
 def parse_deck(env_id: str, deck: Any, pack: Cards) -> Cards:
@@ -30,7 +31,7 @@ def parse_deck(env_id: str, deck: Any, pack: Cards) -> Cards:
         if name not in CODES:
             raise ValueError(
                 f"deck, {place}: {word[:20]!r} is not a card; write rank then suit, "
-                "like KS, 10h or T♥"
+                "like KS, 10h or T♥, and start a comment with #"
             )
         codes.append(CODES[name])
         places.setdefault(name, []).append(place)

@@ -1,5 +1,6 @@
 """From an agent's name to the agent."""
 
+import contextlib
 import importlib
 import inspect
 import os
@@ -7,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from solitaire_agents.agent import Agent, check_agent
 from solitaire_envs.arguments import whole_number
@@ -21,6 +22,14 @@ FACTORIES = {
     "ppo": "solitaire_agents.learning.agent:shipped",
 }
 _MODULE_AND_FACTORY = re.compile(r"(\w+(?:\.\w+)*):(\w+)")
+_ORIGIN = "_solitaire_origin"
+
+
+class Origin(NamedTuple):
+    name: str
+    seed: int
+    keywords: dict[str, Any]
+    run: Path | None = None
 
 
 def make(name: str | os.PathLike[str], env_id: str, seed: int = 0, **keywords: Any) -> Agent:
@@ -31,11 +40,27 @@ def make(name: str | os.PathLike[str], env_id: str, seed: int = 0, **keywords: A
     env_id, seed = bare_id(env_id), whole_number("seed", seed, 0)
     if not isinstance(name, str | os.PathLike):
         raise ValueError(f"an agent's name must be text or a path, not {name!r}")
-    if is_run(name):
+    # A built-in's name wins over a folder of the same name.
+    if name not in FACTORIES and name != "" and Path(name).exists():
         from solitaire_agents.learning.agent import from_run
 
-        return from_run(Path(name), env_id, seed=seed, **keywords)
-    name = os.fspath(name)
+        run = Path(name)
+        agent = from_run(run, env_id, seed=seed, **keywords)
+        origin = Origin(run.as_posix(), seed, keywords, run.resolve())
+    else:
+        agent = _from_factory(os.fspath(name), env_id, seed, keywords)
+        origin = Origin(os.fspath(name), seed, keywords)
+    with contextlib.suppress(AttributeError):  # A user's agent may be frozen.
+        setattr(agent, _ORIGIN, origin)
+    return agent
+
+
+def origin_of(agent: object) -> Origin | None:
+    """How `make` made the agent, if it did, so that a record of its games can say so."""
+    return getattr(agent, _ORIGIN, None)
+
+
+def _from_factory(name: str, env_id: str, seed: int, keywords: dict[str, Any]) -> Agent:
     factory = _find_factory(name)
     try:
         inspect.signature(factory).bind(env_id, seed=seed, **keywords)
@@ -43,11 +68,6 @@ def make(name: str | os.PathLike[str], env_id: str, seed: int = 0, **keywords: A
         call = ", ".join(["env_id", "seed", *keywords])
         raise ValueError(f"the agent {name} cannot be made from ({call}): {error}") from None
     return check_agent(factory(env_id, seed=seed, **keywords), f"what {name} returns")
-
-
-def is_run(name: str | os.PathLike[str]) -> bool:
-    """Whether the name is a path. A built-in's name wins over a folder of the same name."""
-    return name not in FACTORIES and name != "" and Path(name).exists()
 
 
 def _find_factory(name: str) -> Callable[..., Any]:

@@ -1,7 +1,9 @@
 """`solitaire eval`."""
 
+import contextlib
 import dataclasses
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -56,7 +58,8 @@ def eval(
 
     results = []
     for name, keywords in entries:
-        with progress_bar(name) as progress:
+        # What Ray or an agent prints must not get into the results.
+        with contextlib.redirect_stdout(sys.stderr), progress_bar(name) as progress:
             result = evaluate(
                 name,
                 env_id,

@@ -1,6 +1,7 @@
 """What may be evaluated: an agent's name, an agent, or a plain function."""
 
 import hashlib
+import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.agent import Agent, check_agent
-from solitaire_agents.registry import is_run, make
+from solitaire_agents.registry import Origin, make, origin_of
 
 Policy = Callable[[NDArray[np.int8], NDArray[np.int8]], Any]
 AgentLike = str | os.PathLike[str] | Agent | Policy
@@ -36,29 +37,42 @@ class FunctionAgent:
 
 
 class Entrant(NamedTuple):
-    name: str
     agent: Agent
+    origin: Origin
     # What a worker is sent. It makes a named agent for itself, since weights can be large.
     source: str | Agent
-    digest: str | None = None
+    digest: str | None  # Of a run's weights or a function's source, which a name does not fix.
 
 
 def enter(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any]) -> Entrant:
     if isinstance(given, str | os.PathLike):
         agent = make(given, env_id, seed, **keywords)
-        if is_run(given):
-            run = Path(given)
-            return Entrant(run.as_posix(), agent, str(run.resolve()), _digest(run))
-        return Entrant(os.fspath(given), agent, os.fspath(given))
+        origin = origin_of(agent) or Origin(os.fspath(given), seed, keywords)
+        return Entrant(agent, origin, str(origin.run or origin.name), _weights_digest(origin.run))
     name = getattr(given, "__name__", type(given).__name__)
     if keywords:
         raise ValueError(f"unknown argument {next(iter(keywords))!r}: {name} is already made")
-    is_function = callable(given) and not hasattr(given, "act")
-    agent = check_agent(FunctionAgent(given) if callable(given) and is_function else given, name)
-    return Entrant(name, agent, agent)
+    origin = origin_of(given) or Origin(name, seed, {})
+    if callable(given) and not hasattr(given, "act"):
+        agent = FunctionAgent(given)
+        return Entrant(agent, origin, agent, _source_digest(given))
+    agent = check_agent(given, name)
+    return Entrant(agent, origin, agent, _weights_digest(origin.run))
 
 
-def _digest(run: Path) -> str:
+def _weights_digest(run: Path | None) -> str | None:
+    if run is None:
+        return None
     files = sorted(run.iterdir()) if run.is_dir() else [run]
-    weights = (file.read_bytes() for file in files if file.suffix in WEIGHT_SUFFIXES)
-    return hashlib.sha256(b"".join(weights)).hexdigest()[:16]
+    return _digest(b"".join(f.read_bytes() for f in files if f.suffix in WEIGHT_SUFFIXES))
+
+
+def _source_digest(policy: Policy) -> str | None:
+    try:
+        return _digest(inspect.getsource(policy).encode())
+    except (OSError, TypeError):  # Typed at a prompt, or not written in Python.
+        return None
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -57,7 +57,8 @@ def evaluate(
     cards = None if deck is None else _cards(env_id, deck)
     entrant = enter(agent, env_id, seed, agent_kwargs)
     arguments = _env_arguments(entrant.agent.env_kwargs, env_kwargs or {})
-    header = Header.of(env_id, entrant.name, arguments, seed, agent_kwargs, entrant.digest)
+    name, seed, keywords, _ = entrant.origin
+    header = Header.of(env_id, name, arguments, seed, keywords, entrant.digest)
     tally, cpu_seconds = Tally(), 0.0
 
     def resume(game: GameRecord) -> None:

@@ -29,7 +29,7 @@ class Header:
     env_kwargs: dict[str, Any]  # Defaults included. A `max_episode_steps` of -1 means no limit.
     agent: str
     agent_kwargs: dict[str, Any]
-    agent_digest: str | None  # Of a trained run's weights, which can change under one name.
+    agent_digest: str | None  # Of weights or code, which can change under one name.
     seed: int
     version: str
 
@@ -153,7 +153,8 @@ def _with_defaults(env_id: str, given: Mapping[str, Any]) -> dict[str, Any]:
     limit = gym.spec(env_id).max_episode_steps
     defaults = {"obs_type": "features", **game.rules, "max_episode_steps": limit}
     for name in given:
-        one_of(f"an argument of {env_id}", name, defaults)
+        if name not in defaults:
+            raise ValueError(f"the settings of {env_id} are {', '.join(defaults)}, not {name!r}")
     chosen = defaults | dict(given)
     one_of("obs_type", chosen["obs_type"], game.observations)
     if chosen["max_episode_steps"] != -1:

@@ -1,0 +1,180 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import scipy
+
+from solitaire_agents import evaluate, make
+from solitaire_agents.records import read_games, read_header, verify
+
+POKER, SPIDER = "PokerSlide-v0", "Spider-1Suit-v0"
+
+
+def first_legal(observation, mask):
+    return mask.argmax()
+
+
+def figures(result):
+    return dataclasses.replace(result, cpu_seconds=0, resumed=0)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "games.jsonl"
+
+
+def test_the_figures_are_those_of_the_games(out):
+    result = evaluate("greedy", POKER, 150, deals="validation", out=out)
+    games = list(read_games(out))
+    scores = np.array([game.score for game in games])
+    assert [game.deal for game in games] == list(range(1_000_000, 1_000_150))
+    assert verify(out) == result.games == 150
+    assert 0 < result.wins == (scores >= 150).sum() == round(result.win_rate * 150)
+    assert result.mean_score == pytest.approx(scores.mean())
+    assert result.mean_score_ci == pytest.approx(
+        scipy.stats.ttest_1samp(scores, 0).confidence_interval()
+    )
+    # Wilson's ends are the rates from which the result lies 1.96 of their standard errors.
+    for end in result.win_rate_ci:
+        distance = abs(result.win_rate - end) / np.sqrt(end * (1 - end) / 150)
+        assert distance == pytest.approx(1.96, abs=0.001)
+
+
+def test_test_deals_are_the_default(out):
+    assert evaluate(first_legal, POKER, 2, out=out).agent == "first_legal"
+    assert [game.deal for game in read_games(out)] == [0, 1]
+
+
+def test_a_name_and_the_agent_made_from_it_give_the_same_record(tmp_path):
+    evaluate("random", POKER, 5, seed=4, out=tmp_path / "named")
+    evaluate(make("random", POKER, seed=4), POKER, 5, out=tmp_path / "made")
+    assert (tmp_path / "named").read_bytes() == (tmp_path / "made").read_bytes()
+
+
+def test_a_function_sees_one_running_game_at_a_time(out):
+    shapes = []
+
+    def policy(observation, mask):
+        shapes.append((observation.ndim, mask.shape, mask.any()))
+        return mask.argmax()
+
+    evaluate(policy, POKER, 35, env_kwargs={"obs_type": "cards"}, out=out)
+    assert shapes == [(1, (81,), True)] * 35 * 27
+    assert read_header(out).env_kwargs["obs_type"] == "cards"
+
+
+def test_an_unfinished_poker_slide_game_counts_nothing(out):
+    stall = evaluate(lambda observation, mask: 79, POKER, 3, out=out)
+    assert (stall.truncated, stall.wins, stall.mean_score) == (3, 0, 0)
+    assert {(len(game.actions), game.end) for game in read_games(out)} == {(200, "truncated")}
+    assert verify(out) == 3
+
+
+def test_a_game_that_ends_on_its_last_allowed_step_has_ended():
+    assert evaluate(first_legal, POKER, 2, env_kwargs={"max_episode_steps": 27}).truncated == 0
+    assert evaluate(first_legal, POKER, 2, env_kwargs={"max_episode_steps": 26}).truncated == 2
+
+
+def test_spider_keeps_its_foundations_when_truncated_and_says_why_games_end(out):
+    evaluate(
+        "greedy", SPIDER, 100, deals="validation", env_kwargs={"max_episode_steps": 110}, out=out
+    )
+    games = list(read_games(out))
+    assert {game.end for game in games} == {"won", "resigned", "truncated"}
+    assert any(game.score > 0 for game in games if game.end == "truncated")
+    assert verify(out) == 100
+
+
+def test_a_record_cut_anywhere_is_finished_to_the_same_bytes(out):
+    whole_result = evaluate("random", POKER, 6, out=out)
+    whole = out.read_bytes()
+    line_ends = [at + 1 for at, byte in enumerate(whole) if byte == ord("\n")]
+    for size in [0, 1, *(end + shift for end in line_ends for shift in (-2, -1, 0, 1))]:
+        out.write_bytes(whole[:size])
+        result = evaluate("random", POKER, 6, out=out)
+        assert out.read_bytes() == whole
+        assert figures(result) == figures(whole_result)
+        assert result.resumed == sum(end - 1 <= size for end in line_ends[1:])
+
+
+def test_an_interrupted_evaluation_keeps_its_games(out):
+    def interrupt(done, total):
+        if done >= 10:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        evaluate("greedy", POKER, 80, out=out, progress=interrupt)
+    assert evaluate("greedy", POKER, 80, out=out).resumed == 10
+
+
+def test_a_record_grows_to_more_games_and_stays_whole_for_fewer(out):
+    few = evaluate("greedy", POKER, 5, out=out)
+    assert evaluate("greedy", POKER, 40, out=out).resumed == 5
+    assert figures(evaluate("greedy", POKER, 5, out=out)) == figures(few)
+    assert verify(out) == 40
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 1}, "seed is 0 against 1"),
+        ({"agent": "random"}, "agent is 'greedy' against 'random'"),
+        ({"env_id": "Spider-2Suit-v0"}, "env_id is"),
+        ({"env_kwargs": {"deal_on_empty": True}}, "deal_on_empty is False against True"),
+        ({"env_kwargs": {"max_episode_steps": 9}}, "max_episode_steps is 1000 against 9"),
+        ({"first_deal": 1}, "has deal 0 where deal 1 belongs"),
+    ],
+)
+def test_other_settings_are_refused_and_the_record_stays(change, message, out):
+    settings = {"agent": "greedy", "env_id": SPIDER, "games": 3, "out": out}
+    evaluate(**settings)
+    out.write_bytes(before := out.read_bytes()[:-9])
+    with pytest.raises(ValueError, match=message):
+        evaluate(**settings | change)
+    assert out.read_bytes() == before
+
+
+def test_two_functions_of_one_name_do_not_share_a_record(out):
+    evaluate(lambda observation, mask: 0, POKER, 1, out=out)
+    with pytest.raises(ValueError, match="agent_digest"):
+        evaluate(lambda observation, mask: 1, POKER, 2, out=out)
+
+
+@pytest.mark.parametrize("content", [b"notes", b"notes\n", b'{"mine": 1', b"\xff\xfe\x00"])
+def test_another_file_is_never_overwritten(content, out):
+    out.write_bytes(content)
+    with pytest.raises(ValueError, match="write to another file"):
+        evaluate("greedy", POKER, 1, out=out)
+    assert out.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"games": 0}, "games must be"),
+        ({"games": 1_000_001}, "games must be .* to 1,000,000"),
+        ({"deals": "train"}, "deals must be one of 'test', 'validation'"),
+        ({"deals": "test", "first_deal": 3}, "only one of"),
+        ({"first_deal": -1}, "first deal must be"),
+        ({"first_deal": 2**63 - 1, "games": 2}, "games must be"),
+        ({"jobs": 0}, "jobs must be"),
+        ({"jobs": 2, "ray": "auto"}, "not both"),
+        ({"env_kwargs": {"obs_type": "features"}}, "the agent needs obs_type='cards'"),
+        ({"env_kwargs": {"deal_on_empty": True}}, "not 'deal_on_empty'"),
+        ({"env_kwargs": {"max_episode_steps": -1}}, "max_episode_steps must be"),
+        ({"agent": 7}, "not an agent"),
+        ({"agent": first_legal, "effort": 2}, "'effort'"),
+    ],
+)
+def test_a_bad_argument_is_named_before_any_file_is_made(arguments, message, out):
+    with pytest.raises(ValueError, match=message):
+        evaluate(**{"agent": "greedy", "env_id": POKER, "out": out} | arguments)
+    assert not out.exists()
+
+
+@pytest.mark.parametrize(
+    ("action", "message"), [(81, "from 0 to 80"), (1.5, "whole numbers"), (None, "whole numbers")]
+)
+def test_a_bad_action_is_named(action, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate(lambda observation, mask: action, POKER, 1)

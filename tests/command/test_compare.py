@@ -1,0 +1,87 @@
+import json
+
+import pytest
+import scipy
+
+from solitaire_agents import compare
+from solitaire_agents.cli import main
+from solitaire_agents.records import GameRecord, Header, RecordWriter
+
+A = [200, 160, 170, 150, 155, 180, 90, 100, 40, 152]
+B = [100, 120, 140, 149, 100, 190, 151, 100, 30, 20]
+
+
+@pytest.fixture
+def record(tmp_path):
+    def write(name, scores, deals=None, agent="x", env_id="PokerSlide-v0", helped=False, **rules):
+        with RecordWriter(tmp_path / name, Header.of(env_id, agent, rules)) as writer:
+            for deal, score in zip(deals or range(len(scores)), scores, strict=True):
+                end = "won" if score >= 150 else "lost"
+                writer.write(GameRecord(deal, None, [], score, end, helped))
+        return str(tmp_path / name)
+
+    return write
+
+
+def test_games_are_paired_by_deal_not_by_line(record, capsys):
+    a, b = record("a", [*A, 999]), record("b", B[::-1], deals=range(9, -1, -1), helped=True)
+    assert main(["compare", a, b, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    wins, score = found["win_rate"], found["mean_score"]
+    assert (found["games"], found["a"]["unpaired"], found["b"]["assisted"]) == (10, 1, 10)
+    assert (wins["a"], wins["b"], wins["difference"]) == (0.7, 0.2, 0.5)
+    assert (wins["a_better"], wins["b_better"]) == (6, 1)
+    assert wins["p_value"] == pytest.approx(2 * (1 + 7) / 2**7)
+    # 5/12, and 1.96 times the root of (9/12 - 25/144) / 12 either way.
+    assert wins["difference_ci"] == pytest.approx([-0.0129, 0.8462], abs=1e-4)
+    assert score["difference"] == pytest.approx(29.7)
+    assert score["difference_ci"] == pytest.approx(
+        scipy.stats.ttest_rel(A, B).confidence_interval()
+    )
+    assert score["p_value"] == pytest.approx(2 * (1 + 9 + 36) / 2**9)
+
+
+def test_equal_records_differ_by_nothing_but_leave_room_for_doubt(record):
+    wins = compare(record("a", A), record("b", A)).win_rate
+    assert (wins.difference, wins.p_value) == (0, 1)
+    assert wins.difference_ci[0] < -0.1 < 0.1 < wins.difference_ci[1]
+
+
+@pytest.mark.parametrize("form", [[], ["--markdown"]])
+def test_tables_show_the_figures_and_what_was_left_out(form, record, capsys):
+    assert main(["compare", record("a", [*A, 1]), record("b", B, helped=True), *form]) == 0
+    output = capsys.readouterr().out
+    assert "+50.0% [-1.3%, +84.6%]" in output
+    assert "only A has them: 1" in output
+    assert "B was assisted: 10" in output
+    assert ("| A | 70.0% | 139.70 |" in output) == bool(form)
+
+
+def test_an_agents_name_stays_text(record, capsys):
+    a, b = record("a", A, agent="\x1b[2J[red]<b>*x*|\n# y"), record("b", B)
+    main(["compare", a, b])
+    assert r"A is \x1b[2J[red]<b>*x*|\n# y (" in capsys.readouterr().out
+    main(["compare", a, b, "--markdown"])
+    assert r"A is \\x1b\[2J\[red\]\<b\>\*x\*\|\\n\# y (" in capsys.readouterr().out
+
+
+def test_what_an_agent_may_choose_is_no_rule(record):
+    spider = {"env_id": "Spider-1Suit-v0"}
+    a, b = record("a", [8], **spider), record("b", [3], no_repeats=True, obs_type="cards", **spider)
+    assert compare(a, b).mean_score.difference == 5
+    with pytest.raises(ValueError, match="deal_on_empty is False against True"):
+        compare(a, record("c", [3], deal_on_empty=True, **spider))
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ({"max_episode_steps": 50}, "different rules: max_episode_steps is 200 against 50"),
+        ({"env_id": "Spider-1Suit-v0"}, "different rules: env_id"),
+        ({"deals": range(10, 20)}, "no deal in common"),
+        ({"deals": [*range(9), 0]}, "line 11 repeats deal 0"),
+    ],
+)
+def test_records_that_cannot_be_paired_are_refused(other, cause, record, capsys):
+    assert main(["compare", record("a", A), record("b", B, **other)]) == 2
+    assert cause in capsys.readouterr().err
