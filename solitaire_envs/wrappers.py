@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 Observation = dict[str, NDArray[Any]]
 
 
-class MaskInObservation(
-    gym.Wrapper[Observation, Any, NDArray[Any], Any], gym.utils.RecordConstructorArgs
-):
+class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Makes each observation of a single env a `Dict` of itself and `info["action_mask"]`.
 
     The defaults are RLlib's: its keys, and floats, which its networks need.

@@ -53,9 +53,9 @@ class Referee:
             if over or truncated:
                 raise ValueError(f"the game ends after {played} of its {len(actions)} actions")
             _, _, over, truncated, info = self._env.step(action)
-        result = result_of(self._header, actions, info["score"], over, info["is_success"])
-        start = (info["deal"], None) if deck is None else (None, tuple(deck))
-        return GameRecord(*start, list(map(int, actions)), *result, assisted)
+        score, end = result_of(self._header, actions, info["score"], over, info["is_success"])
+        number, cards = (info["deal"], None) if deck is None else (None, tuple(deck))
+        return GameRecord(number, cards, list(map(int, actions)), score, end, assisted)
 
 
 def verify(path: FilePath) -> int:
