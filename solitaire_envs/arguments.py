@@ -1,5 +1,6 @@
 """Checks on what users pass, with errors that name the argument."""
 
+import contextlib
 import math
 import numbers
 import operator
@@ -31,9 +32,10 @@ def flag(name: str, value: Any) -> bool:
 
 
 def finite_number(name: str, value: Any) -> float:
-    if not isinstance(value, numbers.Real) or not math.isfinite(value):
-        raise ValueError(f"{name} must be a finite number, not {value!r}")
-    return float(value)
+    with contextlib.suppress(OverflowError):  # A whole number too large for a float.
+        if isinstance(value, numbers.Real) and math.isfinite(value):
+            return float(value)
+    raise ValueError(f"{name} must be a finite number, not {value!r}")
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:

@@ -94,7 +94,7 @@ class SolitaireEnv(gym.Env[Array, Any]):
         return _only_game(*self._batch.observe())
 
     def render(self) -> Any:
-        return self._renderer.render([0])[0]
+        return self._renderer.render([0], self.metadata["render_fps"])[0]
 
     def clone_state(self) -> State:
         """The game and the stream of later deals, without the step count of `TimeLimit`.

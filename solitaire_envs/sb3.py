@@ -52,7 +52,7 @@ class SolitaireVecEnv(VecEnv):
         observations, info = self._batch.reset(self._seeds, starts)
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos = _one_dict_a_game(info)
+        self.reset_infos = [_as_reset_info(each) for each in _one_dict_a_game(info)]
         if self.render_mode == "human":
             self.render()
         return observations
@@ -70,7 +70,7 @@ class SolitaireVecEnv(VecEnv):
             ):
                 info["terminal_observation"] = observation
                 info["TimeLimit.truncated"] = not step.terminated[game]
-                self.reset_infos[game], infos[game] = infos[game], info
+                self.reset_infos[game], infos[game] = _as_reset_info(infos[game]), info
         if self.render_mode == "human":
             self.render()
         dones = step.terminated | step.truncated
@@ -83,7 +83,7 @@ class SolitaireVecEnv(VecEnv):
     def render(self, mode: str | None = None) -> Any:
         """All games in one text, one picture or the terminal, by `render_mode`."""
         if self.render_mode in ("ansi", "human") and mode in (None, self.render_mode):
-            frames = self._renderer.render(range(self.num_envs))
+            frames = self._renderer.render(range(self.num_envs), self.metadata["render_fps"])
             return "\n".join(frames) if self.render_mode == "ansi" else None
         return super().render(mode)
 
@@ -110,7 +110,7 @@ class SolitaireVecEnv(VecEnv):
             masks = self.action_masks()
             return masks if indices is None else masks[self._chosen(indices)]
         if method_name == "render":
-            return self._renderer.render(self._chosen(indices))
+            return self._renderer.render(self._chosen(indices), self.metadata["render_fps"])
         raise AttributeError(f"a batch's games offer action_masks and render, not {method_name!r}")
 
     def env_is_wrapped(
@@ -133,6 +133,11 @@ def make_vec_env(
     if seed is not None:
         envs.seed(whole_number("seed", seed, 0))
     return envs
+
+
+def _as_reset_info(info: dict[str, Any]) -> dict[str, Any]:
+    del info["TimeLimit.truncated"]
+    return info
 
 
 def _one_dict_a_game(info: dict[str, Array]) -> list[dict[str, Any]]:

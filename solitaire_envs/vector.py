@@ -1,5 +1,6 @@
 """The native Gymnasium `VectorEnv` of every game."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -59,9 +60,13 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         self.layout = batch.layout
         self.single_observation_space = batch.layout.space()
         self.single_action_space = gym.spaces.Discrete(batch.actions)
-        self.observation_space = batch_space(self.single_observation_space, batch.size)
         self.action_space = batch_space(self.single_action_space, batch.size)
         self._everyone = np.ones(batch.size, np.bool_)
+
+    @functools.cached_property
+    def observation_space(self) -> gym.Space[Array]:  # type: ignore[override]
+        """Made on first use, since a `Box`'s bounds take more memory than the games do."""
+        return batch_space(self.single_observation_space, self.num_envs)
 
     def reset(
         self,
@@ -91,7 +96,7 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         return self._batch.masks()
 
     def render(self) -> Any:
-        frames = self._renderer.render(range(self.num_envs))
+        frames = self._renderer.render(range(self.num_envs), self.metadata["render_fps"])
         return None if frames[0] is None else tuple(frames)
 
     def _read_seeds(self, seed: Any) -> Sequence[int | None]:
