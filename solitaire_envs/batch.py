@@ -1,4 +1,4 @@
-"""Games side by side in one array: what the single env, the vector env and the SB3 adapter share."""
+"""Games side by side in one array: what all three adapters share."""
 
 import secrets
 from collections.abc import Mapping, Sequence

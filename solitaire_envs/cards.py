@@ -34,6 +34,12 @@ def rank_of(card: int) -> int:
 
 
 @kernel
+def rank_index(card: int) -> np.uint8:
+    """0 for an ace to 12 for a king. Unsigned, which spares numba's test for a negative index."""
+    return np.uint8(rank_of(card) - ACE)
+
+
+@kernel
 def suit_of(card: int) -> int:
     return card & 3
 

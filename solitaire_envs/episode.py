@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_envs.cards import Cards
 from solitaire_envs.compiled import entry, kernel
 from solitaire_envs.deals import draw_below, shuffle
-from solitaire_envs.game import Game, Observation, Record, record
+from solitaire_envs.game import Game, Observation, Record, Start, Step, Write, record
+from solitaire_envs.memory import copy, fill
 
 Array = NDArray[Any]
 
@@ -51,15 +51,36 @@ def settings_dtype(game: Game) -> np.dtype:
 
 
 @kernel
-def copy(source: Array, target: Array) -> None:
-    for place in range(len(target)):
-        target[place] = source[place]
+def begin(start: Start, episode: Record, settings: Record, deal: int) -> None:
+    if deal == NEXT_DEAL:
+        episode.stream, offset = draw_below(episode.stream, settings.deal_count)
+        deal = settings.first_deal + offset
+    if deal != GIVEN_DECK:
+        copy(settings.pack, episode.deck)
+        shuffle(episode.deck, deal)
+    start(episode.game, episode.deck, settings.game)
+    fill(episode.deck, 0)
+    episode.deal = deal
+    episode.steps = 0
+    episode.ended = episode.game.over
 
 
 @kernel
-def clear(values: Array) -> None:
-    for place in range(len(values)):
-        values[place] = 0
+def take_turn(step: Step, episode: Record, settings: Record, action: int) -> tuple[float, bool]:
+    """The reward, and whether the action was illegal."""
+    episode.steps += 1
+    if not episode.game.legal[action]:
+        return settings.illegal_reward, True
+    reward = step(episode.game, action, settings.game)
+    episode.ended = episode.game.over
+    return reward, False
+
+
+@kernel
+def show(write: Write, layout: np.dtype, episode: Record, values: Array, mask: Array) -> None:
+    fill(values, 0)
+    write(episode.game, values.view(layout)[0])
+    copy(episode.game.legal, mask)
 
 
 @kernel
@@ -89,56 +110,26 @@ class Kernels(NamedTuple):
 
 
 @functools.cache
-def kernels_for(
-    start: Callable[[Record, Cards, Record], None],
-    step: Callable[[Record, int, Record], float],
-    observation: Observation,
-) -> Kernels:
-    """The compiled calls of one game and observation type. Each compiles when first called."""
+def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
+    """The compiled calls of one game and observation type. Each compiles when first called.
+
+    They close over module-level functions alone: numba's cache pickles a closure for its key, and
+    any other function pickles differently in each process.
+    """
     write, layout = observation.write, observation.layout.dtype
     variant = " ".join(f"{part.__module__}.{part.__qualname__}" for part in (start, step, write))
     call = functools.partial(entry, variant=variant, folder=Path(inspect.getfile(step)).parent)
-
-    @kernel
-    def begin(episode: Record, settings: Record, deal: int) -> None:
-        if deal == NEXT_DEAL:
-            episode.stream, offset = draw_below(episode.stream, settings.deal_count)
-            deal = settings.first_deal + offset
-        if deal != GIVEN_DECK:
-            copy(settings.pack, episode.deck)
-            shuffle(episode.deck, deal)
-        start(episode.game, episode.deck, settings.game)
-        clear(episode.deck)
-        episode.deal = deal
-        episode.steps = 0
-        episode.ended = episode.game.over
-
-    @kernel
-    def take_turn(episode: Record, settings: Record, action: int) -> tuple[float, bool]:
-        """The reward, and whether the action was illegal."""
-        episode.steps += 1
-        if not episode.game.legal[action]:
-            return settings.illegal_reward, True
-        reward = step(episode.game, action, settings.game)
-        episode.ended = episode.game.over
-        return reward, False
-
-    @kernel
-    def show(episode: Record, values: Array, mask: Array) -> None:
-        clear(values)
-        write(episode.game, values.view(layout)[0])
-        copy(episode.game.legal, mask)
 
     @call
     def reset(episodes: Array, settings: Array, deals: Array) -> None:
         for index in range(len(episodes)):
             if deals[index] != CARRY_ON:
-                begin(episodes[index], settings[0], deals[index])
+                begin(start, episodes[index], settings[0], deals[index])
 
     @call
     def observe(episodes: Array, observations: Array, masks: Array) -> None:
         for index in range(len(episodes)):
-            show(episodes[index], observations[index], masks[index])
+            show(write, layout, episodes[index], observations[index], masks[index])
 
     @call
     def step_one(
@@ -149,8 +140,8 @@ def kernels_for(
         game = episode.game
         refused, reward, illegal = is_refused(episode, settings[0], action), 0.0, False
         if not refused:
-            reward, illegal = take_turn(episode, settings[0], action)
-            show(episode, values, mask)
+            reward, illegal = take_turn(step, episode, settings[0], action)
+            show(write, layout, episode, values, mask)
         return refused, reward, game.over, game.score, game.won, episode.deal, illegal
 
     @call
@@ -177,14 +168,14 @@ def kernels_for(
             reward, illegal, terminated, truncated = 0.0, False, False, False
             restart = episode.ended
             if not restart:
-                reward, illegal = take_turn(episode, settings, actions[index])
+                reward, illegal = take_turn(step, episode, settings, actions[index])
                 terminated = game.over
                 # As TimeLimit does, the last allowed step is marked even if it ends the game.
                 truncated = episode.steps == settings.max_steps
                 episode.ended = terminated or truncated
                 restart = episode.ended and settings.autoreset == SAME_STEP
                 if restart:
-                    show(episode, final_observations[index], final_masks[index])
+                    show(write, layout, episode, final_observations[index], final_masks[index])
                     flags[FINAL_SUCCESS, index] = game.won
                     flags[FINAL_ILLEGAL, index] = illegal
                     numbers[FINAL_SCORE, index] = game.score
@@ -192,8 +183,8 @@ def kernels_for(
                     illegal = False
                     restarts += 1
             if restart:
-                begin(episode, settings, np.int64(NEXT_DEAL))
-            show(episode, observations[index], masks[index])
+                begin(start, episode, settings, np.int64(NEXT_DEAL))
+            show(write, layout, episode, observations[index], masks[index])
             rewards[index] = reward
             flags[TERMINATED, index] = terminated
             flags[TRUNCATED, index] = truncated

@@ -11,6 +11,10 @@ from solitaire_envs.layout import Layout
 
 # One element of a structured array. Compiled code reads its fields as attributes.
 Record = Any
+# The kernels of a game.
+Start = Callable[[Record, Cards, Record], None]  # (state, deck, settings)
+Step = Callable[[Record, int, Record], float]  # (state, legal action, settings) -> reward
+Write = Callable[[Record, Record], None]  # (state, zeroed record of the layout's dtype)
 
 
 def record(*fields: tuple[Any, ...]) -> np.dtype:
@@ -30,7 +34,7 @@ def outcome_fields(actions: int) -> list[tuple[Any, ...]]:
 
 class Observation(NamedTuple):
     layout: Layout
-    write: Callable[[Record, Record], None]  # Kernel (state, zeroed record of the layout's dtype).
+    write: Write
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,8 @@ class Game:
     state: np.dtype  # Includes `outcome_fields`.
     settings: np.void  # The game's arguments, as a record that its kernels read.
     rules: Mapping[str, Any]  # Those arguments that change what is legal.
-    start: Callable[[Record, Cards, Record], None]  # Kernel (state, deck, settings).
-    step: Callable[[Record, int, Record], float]  # Kernel (state, legal action, settings): reward.
+    start: Start
+    step: Step
     observations: Mapping[str, Observation]  # By `obs_type`.
     unseen: Callable[[Record], list[Cards]]  # Views of the places whose cards are hidden.
     drawing: str  # The module that draws a state, imported on the first render.

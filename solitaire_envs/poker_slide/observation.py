@@ -1,9 +1,12 @@
 """What a Poker Slide player sees, as the layouts `FEATURES` and `CARDS`."""
 
-from solitaire_envs.cards import LAST_CARD, NO_CARD, rank_of, suit_of
+import numpy as np
+
+from solitaire_envs.cards import LAST_CARD, NO_CARD, rank_index, suit_of
 from solitaire_envs.compiled import kernel
 from solitaire_envs.game import Record
 from solitaire_envs.layout import Field, Layout
+from solitaire_envs.memory import copy
 from solitaire_envs.poker_slide.actions import RESERVES, SIZE
 from solitaire_envs.poker_slide.hands import HAND_NAMES
 from solitaire_envs.poker_slide.rules import LINES, SPENT, STOCK
@@ -21,6 +24,7 @@ FEATURES = Layout(
     Field("turns_left", (STOCK,), 1),  # As many ones as turns.
     Field("unseen", (13, 4), 1),
 )
+AS_MANY_ONES = np.tri(STOCK + 1, STOCK, -1, np.int8)
 
 CARDS = Layout(
     Field("grid", (SIZE, SIZE), LAST_CARD),
@@ -38,35 +42,29 @@ def write_features(state: Record, features: Record) -> None:
     for row in range(SIZE):
         for column in range(SIZE):
             card = table.grid[row * SIZE + column]
-            features.grid_rank[row, column, rank_of(card) - 1] = 1
+            features.grid_rank[row, column, rank_index(card)] = 1
             features.grid_suit[row, column, suit_of(card)] = 1
     if table.in_hand != NO_CARD:
-        features.hand_rank[rank_of(table.in_hand) - 1] = 1
+        features.hand_rank[rank_index(table.in_hand)] = 1
         features.hand_suit[suit_of(table.in_hand)] = 1
     for reserve in range(RESERVES):
         card = table.reserves[reserve]
         features.reserve_state[reserve, table.reserve_states[reserve]] = 1
         if card != NO_CARD:
-            features.reserve_rank[reserve, rank_of(card) - 1] = 1
+            features.reserve_rank[reserve, rank_index(card)] = 1
             features.reserve_suit[reserve, suit_of(card)] = 1
     for line in range(LINES):
-        features.line_hand[line, table.hands[line]] = 1
-    for turn in range(table.turns_left):
-        features.turns_left[turn] = 1
-    for card in range(52):
-        features.unseen[card >> 2, card & 3] = table.unseen[card]
+        features.line_hand[line, np.uint8(table.hands[line])] = 1
+    copy(AS_MANY_ONES[table.turns_left], features.turns_left)
+    copy(table.unseen, features.unseen)
 
 
 @kernel
 def write_cards(state: Record, cards: Record) -> None:
     table = state.table
-    for row in range(SIZE):
-        for column in range(SIZE):
-            cards.grid[row, column] = table.grid[row * SIZE + column]
+    copy(table.grid, cards.grid)
     cards.hand = table.in_hand
-    for reserve in range(RESERVES):
-        cards.reserves[reserve] = table.reserves[reserve]
-        cards.reserve_state[reserve] = table.reserve_states[reserve]
+    copy(table.reserves, cards.reserves)
+    copy(table.reserve_states, cards.reserve_state)
     cards.turns_left = table.turns_left
-    for card in range(52):
-        cards.discarded[card >> 2, card & 3] = table.discarded[card]
+    copy(table.discarded, cards.discarded)

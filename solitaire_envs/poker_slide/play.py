@@ -1,4 +1,4 @@
-"""Poker Slide as the adapters play it: an action in; a reward, the legal actions and the ending out."""
+"""Poker Slide for the adapters: an action in; a reward, the legal actions and the ending out."""
 
 import numpy as np
 

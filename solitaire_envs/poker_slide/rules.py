@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from solitaire_envs.cards import FIRST_CARD, NO_CARD, Cards
 from solitaire_envs.compiled import kernel
 from solitaire_envs.game import Record, record
+from solitaire_envs.memory import fill
 from solitaire_envs.poker_slide.actions import (
     ARROWS,
     FROM_STOCK,
@@ -76,7 +77,7 @@ def push(grid: Cards, arrow: int, card: int) -> int:
 def score_of(table: Table) -> int:
     score = 0
     for line in range(LINES):
-        score += POINTS[table.hands[line]]
+        score += POINTS[np.uint8(table.hands[line])]
     return score
 
 
@@ -141,8 +142,8 @@ def play(table: Table, action: int) -> tuple[int, int]:
     dropped = push(table.grid, arrow, card)
     table.discarded[dropped - FIRST_CARD] = 1
     for changed in range(ARROW_LINES.shape[1]):
-        line = ARROW_LINES[arrow, changed]
-        table.hands[line] = hand_of(line_of(table.grid, np.int64(line)))
+        line = np.int64(ARROW_LINES[arrow, changed])
+        table.hands[line] = hand_of(line_of(table.grid, line))
     return card, dropped
 
 
@@ -161,6 +162,5 @@ def mark_plays(table: Table, legal: NDArray[np.int8]) -> None:
     running = not is_over(table)
     for source in range(1 + RESERVES):
         has_card = running and (source == FROM_STOCK or table.reserve_states[source - 1] == FULL)
-        for arrow in range(ARROWS):
-            legal[push_action(source, arrow)] = has_card
+        fill(legal[push_action(source, 0) :][:ARROWS], has_card)
     legal[TO_RESERVE] = running and first_unused_reserve(table) < RESERVES

@@ -36,11 +36,17 @@ def follows_in_rank(card: int, under: int) -> bool:
 
 
 @kernel
+def ranks_that_take(source: Column) -> tuple[int, int]:
+    """Some of the run moves onto a card whose rank is above the first and at most the second."""
+    return rank_of(source.last), rank_of(source.last) + source.run
+
+
+@kernel
 def cards_that_fit(source: Column, target: Column) -> int:
     """How many cards of the source's run move onto the target: 0 if none, all if it is empty."""
-    count = rank_of(target.last) - rank_of(source.last)
-    fits = (count >= 1) & (count <= source.run)
-    return source.run if target.height == 0 else count * fits
+    low, high = ranks_that_take(source)
+    rank = rank_of(target.last)
+    return source.run if target.height == 0 else (rank - low) * ((rank > low) & (rank <= high))
 
 
 @kernel

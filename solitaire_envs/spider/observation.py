@@ -1,9 +1,12 @@
 """What a Spider player sees, as the layouts `FEATURES` and `CARDS`."""
 
-from solitaire_envs.cards import FACE_DOWN, KING, LAST_CARD, rank_of, suit_of
+import numpy as np
+
+from solitaire_envs.cards import FACE_DOWN, KING, LAST_CARD, ONE_RANK, rank_index, suit_of
 from solitaire_envs.compiled import kernel
 from solitaire_envs.game import Record
 from solitaire_envs.layout import Field, Layout
+from solitaire_envs.memory import copy
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import MOST_FACE_DOWN, TALLEST
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
@@ -46,9 +49,9 @@ def write_features(state: Record, features: Record) -> None:
         if height == 0:
             features.empty[index] = 1
             continue
-        features.last_rank[index, rank_of(last) - 1] = 1
+        features.last_rank[index, rank_index(last)] = 1
         features.last_suit[index, suit_of(last)] = 1
-        features.head_rank[index, rank_of(last) + run - 2] = 1
+        features.head_rank[index, rank_index(last + (run - 1) * ONE_RANK)] = 1
         features.run_length[index] = run
         features.ordered_length[index] = ordered
         features.face_down[index] = face_down
@@ -56,17 +59,15 @@ def write_features(state: Record, features: Record) -> None:
         features.buried[index] = min(buried, MOST_BURIED)
         # Where no card shows, a 0 is written for the last card instead: a branch costs more.
         shows = height - run > face_down
-        under = column.cards[height - 1 - run * shows]
-        features.under_rank[index, rank_of(under) - 1] = shows
+        under = column.cards[np.uint8(height - 1 - run * shows)]
+        features.under_rank[index, rank_index(under)] = shows
         features.under_suit[index, suit_of(under)] = shows
         features.turns_up[index] = (face_down > 0) & (not shows)
-        blocked = column.cards[height - 1 - ordered * (buried > 0)]
-        features.blocked_rank[index, rank_of(blocked) - 1] = buried > 0
+        blocked = column.cards[np.uint8(height - 1 - ordered * (buried > 0))]
+        features.blocked_rank[index, rank_index(blocked)] = buried > 0
     features.deals_left[table.deals_left] = 1
-    for suit in range(4):
-        features.foundations[suit] = table.foundations[suit]
-    for card in range(52):
-        features.unseen[card >> 2, card & 3] = table.unseen[card]
+    copy(table.foundations, features.foundations)
+    copy(table.unseen, features.unseen)
 
 
 @kernel
@@ -79,5 +80,4 @@ def write_cards(state: Record, cards: Record) -> None:
         for place in range(column.face_down, column.height):
             cards.columns[index, place] = column.cards[place]
     cards.deals_left = table.deals_left
-    for suit in range(4):
-        cards.foundations[suit] = table.foundations[suit]
+    copy(table.foundations, cards.foundations)

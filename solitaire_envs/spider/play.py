@@ -5,6 +5,7 @@ import numpy as np
 from solitaire_envs.cards import KING, Cards
 from solitaire_envs.compiled import kernel
 from solitaire_envs.game import Record, outcome_fields, record
+from solitaire_envs.memory import fill
 from solitaire_envs.spider import repeats, rules
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, NO_ACTION, RESIGN
 
@@ -32,20 +33,12 @@ STATE_WITH_HISTORY = record(*_FIELDS, ("history", repeats.HISTORY))
 
 
 @kernel
-def face_down_cards(table: rules.Table) -> int:
-    cards = 0
-    for index in range(COLUMNS):
-        cards += table.columns[index].face_down
-    return cards
-
-
-@kernel
 def order(table: rules.Table) -> float:
     """The measure whose change `"shaped"` pays. A foundation keeps the worth of its links."""
     links = table.completed * (KING - 1)
     for index in range(COLUMNS):
         links += table.columns[index].links
-    return WORTH_OF_LINK * links - WORTH_OF_CARD_TURNED * face_down_cards(table)
+    return WORTH_OF_LINK * links - WORTH_OF_CARD_TURNED * table.face_down
 
 
 @kernel
@@ -64,8 +57,7 @@ def conclude(state: State, settings: Settings) -> None:
     state.won = state.table.completed == rules.FOUNDATIONS
     state.over = state.last_action == RESIGN or rules.is_over(state.table, can_move)
     if state.over:
-        for action in range(ACTIONS):
-            state.legal[action] = 0
+        fill(state.legal, 0)
 
 
 @kernel
@@ -104,24 +96,25 @@ def step(state: State, action: int, settings: Settings) -> float:
 @kernel
 def progress(table: rules.Table) -> int:
     """A count that grows with each card turned up, deal and foundation, and with nothing else."""
-    return table.completed - table.deals_left - face_down_cards(table)
+    return table.completed - table.deals_left - table.face_down
 
 
 @kernel
 def start_without_repeats(state: State, deck: Cards, settings: Settings) -> None:
     # Every opening move turns a card up, so there is nothing to unmark.
     start(state, deck, settings)
-    repeats.start_afresh(state.history, state.table)
+    repeats.start_afresh(state.history, state.table, np.int64(repeats.EVERY_COLUMN))
 
 
 @kernel
 def step_without_repeats(state: State, action: int, settings: Settings) -> float:
     before = progress(state.table)
+    changed = repeats.EVERY_COLUMN
     if action < DEAL:
-        repeats.note_move(state.history, state.table, action)
+        changed = repeats.note_move(state.history, state.table, action)
     reward = step(state, action, settings)
     if progress(state.table) != before:
-        repeats.start_afresh(state.history, state.table)
+        repeats.start_afresh(state.history, state.table, changed)
     if not state.over:
         can_move = repeats.unmark_repeats(state.history, state.table, state.legal)
         offer_deal_and_resign(state, settings, can_move)

@@ -11,19 +11,22 @@ from solitaire_envs.cards import FACE_DOWN, KING, ONE_RANK
 from solitaire_envs.compiled import kernel
 from solitaire_envs.deals import scramble
 from solitaire_envs.game import Record, record
-from solitaire_envs.spider.actions import COLUMNS, DEAL
-from solitaire_envs.spider.column import TALLEST, Column
-from solitaire_envs.spider.rules import Table, move_for
+from solitaire_envs.memory import fill, lowest_bit
+from solitaire_envs.spider.actions import COLUMNS, move_action, move_of, split_action
+from solitaire_envs.spider.column import TALLEST, Column, cards_that_fit
+from solitaire_envs.spider.rules import Table, leftmost_empty, move_for
 
 History = Record
 
 MOVE_LIMIT = 256
 SLOTS = 512
+EVERY_COLUMN = 2**COLUMNS - 1
 
 HISTORY = record(
     ("moves", np.int16),  # Since the last card turned up, deal or foundation.
     ("key", np.uint64),
     ("column_keys", np.uint64, (COLUMNS,)),
+    ("scrambled", np.uint64, (COLUMNS,)),
     ("taken", np.uint8, (SLOTS // 8,)),  # A bit a slot, so that most look-ups stay in the cache.
     ("met", np.uint64, (SLOTS,)),  # Keys, in an open hash table that is at most half full.
 )
@@ -50,22 +53,26 @@ def column_key(column: Column) -> np.uint64:
 @kernel
 def run_key(last: int, count: int, place: int) -> np.uint64:
     """What a run adds to a column's key when its highest card lies at `place`."""
-    return (np.uint64(last) * RUN_SCALE[count] + RUN_OFFSET[count]) * PLACE_KEYS[place]
+    at_foot = np.uint64(last) * RUN_SCALE[np.uint8(count)] + RUN_OFFSET[np.uint8(count)]
+    return at_foot * PLACE_KEYS[np.uint8(place)]
 
 
 @kernel
-def keys_after(
+def column_keys_after(
     history: History, table: Table, source: int, target: int, count: int
-) -> tuple[np.uint64, np.uint64, np.uint64]:
-    """The keys of the position, the source and the target after a move, before they settle."""
+) -> tuple[np.uint64, np.uint64]:
+    """The keys of the source and the target after a move, before they settle."""
     last = table.columns[source].last
-    old_source, old_target = history.column_keys[source], history.column_keys[target]
-    new_source = old_source - run_key(last, count, table.columns[source].height - count)
-    new_target = old_target + run_key(last, count, table.columns[target].height)
-    change = (
-        scramble(new_source) + scramble(new_target) - scramble(old_source) - scramble(old_target)
+    return (
+        history.column_keys[source] - run_key(last, count, table.columns[source].height - count),
+        history.column_keys[target] + run_key(last, count, table.columns[target].height),
     )
-    return history.key + change, new_source, new_target
+
+
+@kernel
+def set_column_key(history: History, index: int, key: np.uint64) -> None:
+    history.key += scramble(key) - history.scrambled[index]
+    history.column_keys[index], history.scrambled[index] = key, scramble(key)
 
 
 @kernel
@@ -87,37 +94,61 @@ def remember(history: History) -> None:
 
 
 @kernel
-def start_afresh(history: History, table: Table) -> None:
-    """Forget all but the position on the table: no earlier one can come back after progress."""
+def start_afresh(history: History, table: Table, changed: int) -> None:
+    """Forget all but the position on the table: no earlier one can come back after progress.
+
+    `changed` is the set of columns that the progress touched.
+    """
+    while changed:
+        index = lowest_bit(changed)
+        changed &= changed - 1
+        set_column_key(history, index, column_key(table.columns[index]))
     history.moves = 0
-    history.key = 0
-    for index in range(COLUMNS):
-        history.column_keys[index] = column_key(table.columns[index])
-        history.key += scramble(history.column_keys[index])
-    for index in range(len(history.taken)):
-        history.taken[index] = 0
+    fill(history.taken, 0)
     remember(history)
 
 
 @kernel
-def note_move(history: History, table: Table, action: int) -> None:
-    """Remember the position that a legal move is about to reach."""
+def note_move(history: History, table: Table, action: int) -> int:
+    """Remember the position that a legal move is about to reach; return its set of two columns."""
     source, target, count = move_for(table, action)
-    keys = keys_after(history, table, source, target, count)
-    history.key, history.column_keys[source], history.column_keys[target] = keys
+    source_key, target_key = column_keys_after(history, table, source, target, count)
+    set_column_key(history, source, source_key)
+    set_column_key(history, target, target_key)
     history.moves += 1
     remember(history)
+    return 1 << source | 1 << target
+
+
+@kernel
+def is_fresh(history: History, table: Table, source: int, target: int, count: int) -> bool:
+    source_key, target_key = column_keys_after(history, table, source, target, count)
+    key = history.key + scramble(source_key) + scramble(target_key)
+    key -= history.scrambled[source] + history.scrambled[target]
+    return history.moves < MOVE_LIMIT and not find(history, key)[1]
 
 
 @kernel
 def unmark_repeats(history: History, table: Table, legal: NDArray[np.int8]) -> bool:
     """Unmark the moves that repeat a position, and say if any move is left."""
     can_move = False
-    for action in range(DEAL):
-        if legal[action]:
-            source, target, count = move_for(table, action)
-            key, _, _ = keys_after(history, table, source, target, count)
-            fresh = history.moves < MOVE_LIMIT and not find(history, key)[1]
+    # Five sources' moves fit in one word, and one long loop mispredicts less than ten short ones.
+    for first in range(0, COLUMNS, 5):
+        moves = 0
+        for source in range(5):
+            moves |= np.int64(table.targets[first + source]) << move_action(source, 0)
+        while moves:
+            action = np.uint8(move_action(first, 0) + lowest_bit(moves))
+            moves &= moves - 1
+            source, target = move_of(action)
+            count = cards_that_fit(table.columns[source], table.columns[target])
+            fresh = is_fresh(history, table, source, target, count)
             legal[action] = fresh
             can_move |= fresh
+    if table.empty:
+        for source in range(COLUMNS):
+            for count in range(1, table.columns[source].run):
+                fresh = is_fresh(history, table, source, leftmost_empty(table), count)
+                legal[split_action(source, count)] = fresh
+                can_move |= fresh
     return can_move

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_envs.cards import FIRST_CARD, NO_CARD, Cards, suit_of
+from solitaire_envs.cards import FIRST_CARD, KING, NO_CARD, Cards, rank_of, suit_of
 from solitaire_envs.compiled import kernel
 from solitaire_envs.game import Record, record
+from solitaire_envs.memory import copy, fill
 from solitaire_envs.spider.actions import (
     COLUMNS,
     FIRST_SPLIT,
-    RESIGN,
     move_action,
     move_of,
     split_action,
@@ -21,6 +21,7 @@ from solitaire_envs.spider.column import (
     cards_that_fit,
     put,
     put_run,
+    ranks_that_take,
     settle,
     take_run,
 )
@@ -34,12 +35,19 @@ LAID_OUT = CARDS - STOCK
 FACE_DOWN_CARDS = LAID_OUT - COLUMNS
 FOUNDATIONS = 8
 NO_COLUMN = -1
+# Each set of columns as ten flags.
+FLAGS = (np.arange(2**COLUMNS)[:, None] >> np.arange(COLUMNS) & 1).astype(np.int8)
 
 TABLE = record(
     ("deals_left", np.int8),
     ("completed", np.int8),  # Foundations in all.
+    ("face_down", np.int8),  # In all columns.
     ("foundations", np.int8, (4,)),  # By suit.
     ("unseen", np.int8, (52,)),  # Copies face down or in the stock, by `card - FIRST_CARD`.
+    # Sets of columns, a bit each, that `find_targets` keeps.
+    ("empty", np.uint16),
+    ("ending_up_to", np.uint16, (KING + 2,)),  # By rank: those whose last card is no higher.
+    ("targets", np.uint16, (COLUMNS,)),  # By source: those that some of its run can move to.
     ("columns", COLUMN, (COLUMNS,)),
     ("stock", np.int8, (STOCK,)),
 )
@@ -49,21 +57,20 @@ TABLE = record(
 def lay_out(table: Table, deck: Cards) -> None:
     table.deals_left = DEALS
     table.completed = 0
-    for suit in range(len(table.foundations)):
-        table.foundations[suit] = 0
-    for card in range(len(table.unseen)):
-        table.unseen[card] = 0
-    for place in range(CARDS):
-        table.unseen[deck[place] - FIRST_CARD] += 1
-        if place < LAID_OUT:
-            column = table.columns[place % COLUMNS]
-            column.cards[place // COLUMNS] = deck[place]
-            column.height = column.face_down = place // COLUMNS + 1
-            column.links = 0
-        else:
-            table.stock[place - LAID_OUT] = deck[place]
+    table.face_down = LAID_OUT
+    fill(table.foundations, 0)
+    fill(table.unseen, 0)
+    for card in deck:
+        table.unseen[np.uint8(card - FIRST_CARD)] += 1
+    copy(deck[LAID_OUT:], table.stock)
     for index in range(COLUMNS):
-        settle_on(table, table.columns[index])
+        column = table.columns[index]
+        column.height = column.links = 0
+        for place in range(index, LAID_OUT, COLUMNS):
+            column.cards[column.height] = deck[place]
+            column.height += 1
+        column.face_down = column.height
+        settle_on(table, column)
 
 
 @kernel
@@ -75,6 +82,7 @@ def settle_on(table: Table, column: Column) -> None:
         table.foundations[suit_of(ace)] += 1
         table.completed += 1
     if column.face_down < face_down:
+        table.face_down -= 1
         table.unseen[column.last - FIRST_CARD] -= 1
 
 
@@ -106,18 +114,16 @@ def leftmost_empty(table: Table) -> int:
 
 
 @kernel
-def columns_allow_deal(empty_columns: int, cards: int) -> bool:
+def columns_allow_deal(any_empty: bool, cards: int) -> bool:
     """No deal while a column is empty, unless too few cards are left to fill them all."""
-    return empty_columns == 0 or cards < COLUMNS
+    return not any_empty or cards < COLUMNS
 
 
 @kernel
 def can_deal(table: Table, deal_on_empty: bool) -> bool:
-    empty_columns = cards = 0
-    for index in range(COLUMNS):
-        empty_columns += table.columns[index].height == 0
-        cards += table.columns[index].height
-    return table.deals_left > 0 and (deal_on_empty or columns_allow_deal(empty_columns, cards))
+    """Call `find_targets` first."""
+    cards = CARDS - table.deals_left * COLUMNS - table.completed * KING
+    return table.deals_left > 0 and (deal_on_empty or columns_allow_deal(table.empty != 0, cards))
 
 
 @kernel
@@ -132,17 +138,33 @@ def is_over(table: Table, can_move: bool) -> bool:
 
 
 @kernel
+def find_targets(table: Table) -> bool:
+    """Find where each run can go, and say if any can move."""
+    ending_up_to = table.ending_up_to
+    for rank in range(len(ending_up_to)):
+        ending_up_to[rank] = 0
+    for index in range(COLUMNS):
+        ending_up_to[np.uint8(rank_of(table.columns[index].last))] |= 1 << index
+    table.empty = empty = ending_up_to[rank_of(NO_CARD)]
+    for rank in range(1, len(ending_up_to)):
+        ending_up_to[rank] |= ending_up_to[rank - 1]
+    anywhere = 0
+    for source in range(COLUMNS):
+        low, high = ranks_that_take(table.columns[source])
+        targets = ending_up_to[np.uint8(high)] & ~ending_up_to[np.uint8(low)] | empty * (high > low)
+        table.targets[source] = targets
+        anywhere |= table.targets[source] != 0
+    return anywhere != 0
+
+
+@kernel
 def mark_moves(table: Table, legal: NDArray[np.int8]) -> bool:
     """Mark every legal move and split, unmark all other actions, and say if there is any."""
-    for action in range(RESIGN + 1):
-        legal[action] = 0
-    can_move = False
+    can_move = find_targets(table)
+    fill(legal, 0)
     for source in range(COLUMNS):
-        for target in range(COLUMNS):
-            fits = cards_that_fit(table.columns[source], table.columns[target]) > 0
-            legal[move_action(source, target)] = fits
-            can_move |= fits
-    if leftmost_empty(table) != NO_COLUMN:
+        copy(FLAGS[table.targets[source]], legal[move_action(source, 0) :])
+    if table.empty:
         for source in range(COLUMNS):
             for count in range(1, table.columns[source].run):
                 legal[split_action(source, count)] = 1

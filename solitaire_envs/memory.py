@@ -1,0 +1,49 @@
+"""`memcpy`, `memset` and a bit scan for kernels: numba compiles loops for them a byte at a time."""
+
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+
+from solitaire_envs.compiled import kernel
+
+
+def _is_bytes(array: Any) -> bool:
+    return isinstance(array, types.Array) and array.layout == "C" and array.dtype.bitwidth == 8
+
+
+@intrinsic
+def _copy(typing: Any, source: Any, target: Any) -> Any:
+    """`copy(source, target)`: all of one array of bytes to the start of another."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        old, new = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, values, strict=True)
+        )
+        cgutils.raw_memcpy(builder, new.data, old.data, old.nitems, 1)
+
+    return (
+        (types.void(source, target), generate) if _is_bytes(source) and _is_bytes(target) else None
+    )
+
+
+@intrinsic
+def _fill(typing: Any, target: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, values[0])
+        cgutils.memset(builder, array.data, array.nitems, values[1])
+
+    return (types.void(target, types.int8), generate) if _is_bytes(target) else None
+
+
+@kernel
+def lowest_bit(bits: int) -> int:
+    return trailing_zeros(bits)
+
+
+# Kernels call these without the first argument, which is numba's.
+copy: Any = _copy
+fill: Any = _fill
