@@ -1,0 +1,137 @@
+"""`solitaire train`."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from solitaire_agents.cli import options
+from solitaire_agents.cli.output import print_table, printable, progress_bar
+
+INTERRUPTED = 130
+INIT_HELP = (
+    "Start from a run, a weights file, ppo (the shipped weights) or another id's shipped weights."
+)
+SET_HELP = "Change a default, such as learning_rate=1e-3 or no_repeats=false. Repeat for several."
+
+
+def train(
+    env_id: options.EnvId,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run's folder; runs/ID unless given.")
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(help="Env steps in all; a few minutes' worth unless given.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Decides the whole run; 0 unless given.")] = None,
+    algo: Annotated[
+        str | None, typer.Option(help="maskable-ppo, the default; or without masks ppo, a2c, dqn.")
+    ] = None,
+    policy: Annotated[
+        str | None, typer.Option(help="game, made for the game and maskable-ppo; or SB3's mlp.")
+    ] = None,
+    init: Annotated[str | None, typer.Option(metavar="FROM", help=INIT_HELP)] = None,
+    imitate: Annotated[
+        int | None, typer.Option(metavar="GAMES", help="First imitate the planner for this long.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help=SET_HELP)
+    ] = None,
+    checkpoint_every: Annotated[
+        int | None, typer.Option(metavar="STEPS", help="A tenth of the run, up to 1,000,000.")
+    ] = None,
+    validation_games: Annotated[
+        int | None, typer.Option(help="Validation deals at each checkpoint; 500 unless given.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Carry on from the run's last checkpoint.")
+    ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the run that is in the folder.")
+    ] = False,
+    device: Annotated[str, typer.Option(help="cpu, a GPU such as cuda, or auto.")] = "cpu",
+    threads: Annotated[int, typer.Option(help="How many threads torch uses.")] = 1,
+) -> None:
+    """Train a policy, with checkpoints, a TensorBoard log and a learning curve."""
+    tuning = dict(map(_name_and_value, changes or []))
+
+    from solitaire_agents import learning
+    from solitaire_envs.registry import bare_id
+
+    folder = out or Path("runs", bare_id(env_id))
+    try:
+        with progress_bar("training") as progress:
+            learning.train(
+                env_id,
+                folder,
+                steps=steps,
+                seed=seed,
+                algo=algo,
+                policy=policy,
+                init=init,
+                imitate=imitate,
+                checkpoint_every=checkpoint_every,
+                validation_games=validation_games,
+                tuning=tuning,
+                resume=resume,
+                overwrite=overwrite,
+                device=device,
+                threads=threads,
+                progress=progress,
+                on_checkpoint=_print_checkpoint,
+            )
+    except KeyboardInterrupt:
+        again = shlex.join(["solitaire", "train", env_id, "--out", str(folder), "--resume"])
+        print(printable(f"Stopped. To carry on from the last checkpoint: {again}"), file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    _print_summary(env_id, folder)
+
+
+def _name_and_value(change: str) -> tuple[str, Any]:
+    name, equals, text = (part.strip() for part in change.partition("="))
+    if not equals:
+        raise ValueError(f"--set takes NAME=VALUE, such as gamma=0.99, not {change!r}")
+    for read in int, float, lambda word: json.loads(word.lower()):
+        try:
+            return name, read(text)
+        except ValueError:
+            continue
+    return name, text
+
+
+def _print_checkpoint(row: dict[str, float]) -> None:
+    print(
+        f"{row['steps']:>12,} steps {row['cpu_seconds']:>6,.0f} CPU s   validation: "
+        f"{row['win_rate']:>6.1%} won, mean score {row['mean_score']:.2f}",
+        file=sys.stderr,
+    )
+
+
+def _print_summary(env_id: str, folder: Path) -> None:
+    from solitaire_agents.learning.checkpoints import PHASES, best_row
+    from solitaire_agents.learning.runs import CHECKPOINT
+    from solitaire_agents.learning.weights import IMITATED, read_weights
+
+    run = read_weights(folder / CHECKPOINT)
+    last = run.curve[-1]
+    rows = [["Checkpoint", "Steps", "Win rate", "Mean score", "CPU s"]]
+    for name, row in ("best", best_row(run.curve)), ("last", last):
+        figures = f"{row['win_rate']:.1%}", f"{row['mean_score']:.2f}", f"{row['cpu_seconds']:.0f}"
+        rows.append([name, f"{row['steps']:,}", *figures])
+    spent = {phase: last[f"{phase}_seconds"] for phase in PHASES}
+    shares = (f"{phase} {s / last['cpu_seconds']:.1%}" for phase, s in spent.items() if s)
+    notes = [
+        *([f"This policy was {IMITATED}."] if run.imitated else []),
+        f"CPU time: {', '.join(shares)}",
+        f"On test deals: {shlex.join(['solitaire', 'eval', env_id, '--agent', _as_path(folder)])}",
+    ]
+    title = f"{run.settings.env_id}, {run.settings.algo}"
+    print_table(f"{title}, {run.settings.validation_games:,} validation deals", rows, notes)
+
+
+def _as_path(folder: Path) -> str:
+    """A folder named like a built-in agent must be written as a path."""
+    return str(folder) if len(folder.parts) > 1 else f"./{folder}"

@@ -1,0 +1,81 @@
+"""A trained policy as an agent: one forward pass a move, and no search."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from stable_baselines3.common.policies import BasePolicy
+
+from solitaire_agents.agent import AGENT_ENV_KWARGS, checked_masks
+from solitaire_agents.learning.models import make_policy
+from solitaire_agents.learning.policies import GamePolicy
+from solitaire_agents.learning.settings import Settings
+from solitaire_agents.learning.weights import IMITATED, read_weights, shipped_path
+from solitaire_agents.seeding import GameStreams
+from solitaire_envs.registry import load_game
+
+
+class PolicyAgent:
+    """Plays the legal action that the policy likes best, even if it was trained without masks.
+
+    Where the env lets positions repeat, that would loop, so there it draws from the policy.
+    """
+
+    def __init__(self, policy: BasePolicy, settings: Settings, seed: int, note: str = "") -> None:
+        arguments = settings.env_kwargs
+        self.env_kwargs = {name: arguments[name] for name in AGENT_ENV_KWARGS if name in arguments}
+        self.note = note  # What to say beside its results.
+        self._policy: Any = policy
+        self._algo = settings.algo
+        game = load_game(settings.env_id)
+        self._layout, self._actions = game.observations[arguments["obs_type"]].layout, game.actions
+        self._streams = GameStreams(seed) if arguments.get("no_repeats") is False else None
+
+    def act(
+        self,
+        observations: NDArray[np.int8],
+        masks: NDArray[np.int8],
+        first: NDArray[np.bool_] | None = None,
+    ) -> NDArray[np.int64]:
+        seen = self._layout.records(observations)
+        legal = checked_masks(masks, len(seen), self._actions) != 0
+        running = legal.any(axis=1)
+        actions = np.zeros(len(seen), np.int64)
+        draws = None if self._streams is None else self._streams.uniform(observations, first)
+        if running.any():
+            logits = self._logits(np.asarray(observations)[running], legal[running])
+            logits = np.where(legal[running], logits, -np.inf)
+            if draws is None:
+                actions[running] = logits.argmax(axis=1)
+            else:
+                below = np.exp(logits - logits.max(axis=1, keepdims=True)).cumsum(axis=1)
+                actions[running] = (below > draws[running, None] * below[:, -1:]).argmax(axis=1)
+        return actions
+
+    @torch.no_grad()
+    def _logits(self, observations: NDArray[np.int8], legal: NDArray[np.bool_]) -> NDArray:
+        policy = self._policy
+        if isinstance(policy, GamePolicy):
+            return policy.logits_and_values(observations, legal)[0].cpu().numpy()
+        seen = torch.as_tensor(observations, device=policy.device)
+        if self._algo == "dqn":
+            return policy.q_net(seen).cpu().numpy()
+        return policy.get_distribution(seen).distribution.logits.cpu().numpy()
+
+
+def from_run(path: Path, env_id: str, seed: int = 0, **keywords: Any) -> PolicyAgent:
+    """The best checkpoint of a run, or a weights file. Spider weights play any Spider id."""
+    if keywords:
+        raise ValueError(f"a trained policy takes no argument {next(iter(keywords))!r}")
+    weights = read_weights(Path(path))
+    policy = make_policy(weights.settings, env_id)
+    weights.give_to(policy, path)
+    note = IMITATED if weights.imitated else ""
+    return PolicyAgent(policy, weights.settings, seed, note)
+
+
+def shipped(env_id: str, seed: int = 0) -> PolicyAgent:
+    """The `ppo` agent: the weights that come with the package."""
+    return from_run(shipped_path(env_id), env_id, seed)

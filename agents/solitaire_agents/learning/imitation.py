@@ -1,0 +1,79 @@
+"""A warm start: the policy learns the planner's moves, and the critic the returns they earn."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+
+from solitaire_agents.learning.features import NEVER
+from solitaire_agents.learning.models import seed_for
+from solitaire_agents.learning.settings import Settings
+from solitaire_agents.registry import make
+
+EFFORT = 0.1  # More games of a weaker teacher teach more for the time.
+GAMES_AT_ONCE = 128
+EPOCHS = 4
+BATCH = 256
+LEARNING_RATE = 3e-3
+
+
+class Lessons(NamedTuple):
+    observations: NDArray[np.int8]
+    masks: NDArray[np.int8]
+    actions: NDArray[np.int64]
+    returns: NDArray[np.float32]
+
+
+def imitate(
+    policy: MaskableActorCriticPolicy, settings: Settings, progress: Callable[[int, int], None]
+) -> None:
+    """Let the planner play `settings.imitate` training deals, and learn from each lot in turn."""
+    planner = make("planner", settings.env_id, effort=EFFORT)
+    optimizer = torch.optim.Adam(policy.parameters(), LEARNING_RATE)
+    for done in range(0, settings.imitate, GAMES_AT_ONCE):
+        progress(done, settings.imitate)
+        games = min(GAMES_AT_ONCE, settings.imitate - done)
+        lessons = _watch(planner, settings, games, seed_for(settings.seed, done, 1))
+        spread = float(lessons.returns.var()) + 1
+        for _ in range(EPOCHS):
+            order = np.random.permutation(len(lessons.actions))
+            for batch in np.array_split(order, len(order) // BATCH + 1):
+                parts = (torch.as_tensor(part[batch], device=policy.device) for part in lessons)
+                observations, masks, actions, returns = parts
+                log_probs = policy.get_distribution(observations, masks).log_prob(actions)
+                errors = policy.predict_values(observations).flatten() - returns
+                # A policy gives no chance to a move that only mirrors another: skip those.
+                loss = (
+                    errors.square().mean() / spread - (log_probs * (log_probs > NEVER / 2)).mean()
+                )
+                optimizer.zero_grad()
+                loss.backward()
+                optimizer.step()
+
+
+def _watch(planner: Any, settings: Settings, games: int, seed: int) -> Lessons:
+    """Two batches of one seed play the same games: one for the planner's eyes, one the pupil's."""
+    pupils = {name: value for name, value in settings.env_kwargs.items() if name != "no_repeats"}
+    teacher = gym.make_vec(settings.env_id, games, **planner.env_kwargs)
+    pupil = gym.make_vec(settings.env_id, games, **planner.env_kwargs | pupils)
+    (shown, info), (seen, _) = teacher.reset(seed=seed), pupil.reset(seed=seed)
+    running, steps = np.ones(games, np.bool_), []
+    while running.any():
+        masks = info["action_mask"] * running[:, None]
+        actions = planner.act(shown, masks, running & (len(steps) == 0))
+        shown, _, over, truncated, info = teacher.step(actions)
+        next_seen, rewards, *_ = pupil.step(actions)
+        steps.append((running, seen[running], masks[running], actions[running], rewards[running]))
+        seen, running = next_seen, running & ~(over | truncated)
+
+    later, parts = np.zeros(games, np.float32), []
+    for played, *lesson, rewards in reversed(steps):
+        later[played] = (
+            rewards - settings.tuning["move_cost"] + settings.tuning["gamma"] * later[played]
+        )
+        parts.append((*lesson, later[played]))
+    return Lessons(*map(np.concatenate, zip(*parts, strict=True)))

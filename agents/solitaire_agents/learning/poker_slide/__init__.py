@@ -1,0 +1,1 @@
+"""What `PokerSlidePolicy` computes."""

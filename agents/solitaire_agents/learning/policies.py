@@ -1,0 +1,131 @@
+"""A policy for each game, for any `MaskablePPO(...)` call on envs with `obs_type="cards"`."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from solitaire_agents.learning.poker_slide.network import PokerSlideNetwork
+from solitaire_agents.learning.spider.network import SpiderNetwork
+from solitaire_envs import poker_slide, spider
+from solitaire_envs.arguments import whole_number
+from solitaire_envs.layout import Layout
+from solitaire_envs.registry import load_game
+
+WIDEST = 1024
+
+
+class GamePolicy(MaskableActorCriticPolicy):
+    """An actor and critic in one network that scores the legal actions alone."""
+
+    layout: ClassVar[Layout]
+    network_class: ClassVar[type[nn.Module]]
+    default_width: ClassVar[int]
+
+    def __init__(
+        self,
+        observation_space: spaces.Space,
+        action_space: spaces.Discrete,
+        lr_schedule: Schedule,
+        width: int | None = None,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        if observation_space != self.layout.space():
+            raise ValueError(
+                f'{type(self).__name__} reads its own game\'s envs, made with obs_type="cards" '
+                f"and not normalised or stacked; this one observes {observation_space.shape} "
+                f"{observation_space.dtype}"
+            )
+        self.width = whole_number(
+            "width", self.default_width if width is None else width, 2, WIDEST
+        )
+        self.actions = int(action_space.n)
+        super().__init__(
+            observation_space,
+            action_space,
+            lr_schedule,
+            optimizer_class=optimizer_class,
+            optimizer_kwargs=optimizer_kwargs,
+        )
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.network = self.network_class(self.width)
+        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        if self.optimizer_class is torch.optim.Adam:
+            settings.setdefault("fused", True)  # One call for all these small tensors.
+        self.optimizer = self.optimizer_class(self.parameters(), **settings)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return {
+            "observation_space": self.observation_space,
+            "action_space": self.action_space,
+            "lr_schedule": self._dummy_schedule,
+            "width": self.width,
+        }
+
+    def logits_and_values(
+        self, obs: Any, action_masks: Any = None, taken: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        shape = len(obs), self.actions
+        if action_masks is None:
+            masks = np.ones(shape, np.bool_)
+        else:
+            masks = torch.as_tensor(action_masks).cpu().numpy().reshape(shape) != 0
+        return self.network(torch.as_tensor(obs).cpu().numpy(), np.ascontiguousarray(masks), taken)
+
+    # SB3's masked distribution normalises and validates three times a call, so training avoids it.
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        logits, values = self.logits_and_values(obs, action_masks)
+        log_probs = logits.log_softmax(1)
+        if deterministic:
+            actions = logits.argmax(1, keepdim=True)
+        else:
+            below = logits.softmax(1).cumsum(1)
+            # Above 0 and at most the total, so that it never lands on an action with no chance.
+            draws = (1 - torch.rand_like(values)) * below[:, -1:]
+            actions = torch.searchsorted(below, draws)
+        return actions.flatten(), values, log_probs.gather(1, actions).flatten()
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        logits, values = self.logits_and_values(obs, action_masks, actions)
+        log_probs = logits.log_softmax(1)
+        entropy = -(logits.softmax(1) * log_probs).sum(1)
+        return values, log_probs.gather(1, actions.view(-1, 1)).flatten(), entropy
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
+        return self.action_dist.proba_distribution(self.logits_and_values(obs, action_masks)[0])
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self.logits_and_values(obs)[1]
+
+
+class SpiderPolicy(GamePolicy):
+    """Scores each move from the two columns it leaves. The same weights fit any number of suits."""
+
+    layout = spider.CARDS
+    network_class = SpiderNetwork
+    default_width = 64
+
+
+class PokerSlidePolicy(GamePolicy):
+    """Scores each play from the lines it leaves, with one small network for all lines."""
+
+    layout = poker_slide.CARDS
+    network_class = PokerSlideNetwork
+    default_width = 32
+
+
+def game_policy(env_id: str) -> type[GamePolicy] | None:
+    """The policy that fits the game, if one does."""
+    layouts = [observation.layout for observation in load_game(env_id).observations.values()]
+    return next((own for own in (SpiderPolicy, PokerSlidePolicy) if own.layout in layouts), None)

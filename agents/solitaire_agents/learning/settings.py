@@ -1,0 +1,131 @@
+"""Everything that decides what a run learns, checked before any work is done."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import A2C, DQN, PPO
+
+from solitaire_agents.learning.defaults import OTHER_STEPS, STEPS, default_tuning
+from solitaire_agents.learning.policies import WIDEST, game_policy
+from solitaire_envs.arguments import finite_number, flag, one_of, whole_number
+from solitaire_envs.registry import bare_id
+
+ALGORITHMS: dict[str, Any] = {"maskable-ppo": MaskablePPO, "ppo": PPO, "a2c": A2C, "dqn": DQN}
+POLICIES = ("game", "mlp")
+CHECKPOINTS = 10
+VALIDATION_GAMES = 500
+MOST_STEPS = 10**12
+MOST_GAMES = 100_000
+LARGEST_ROLLOUT = 2**21  # About 4 GB of Spider's observations and masks.
+
+# The lowest and highest of each number in `tuning`; a whole number where these are.
+RANGES: dict[str, tuple[Any, Any]] = {
+    "n_envs": (1, 2**16),
+    "width": (2, WIDEST),
+    "move_cost": (0.0, 1000.0),
+    "learning_rate": (1e-9, 1.0),
+    "n_steps": (2, 2**16),
+    "batch_size": (2, 2**16),
+    "n_epochs": (1, 1000),
+    "gamma": (0.0, 1.0),
+    "gae_lambda": (0.0, 1.0),
+    "clip_range": (1e-9, 1000.0),
+    "ent_coef": (0.0, 1000.0),
+    "vf_coef": (0.0, 1000.0),
+    "max_grad_norm": (1e-9, 1e9),
+    "buffer_size": (1, LARGEST_ROLLOUT),
+    "target_update_interval": (1, MOST_STEPS),
+}
+ENV_ARGUMENTS = ("reward", "no_repeats")
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    env_id: str
+    steps: int
+    seed: int
+    algo: str
+    policy: str
+    init: str | None
+    imitate: int
+    checkpoint_every: int
+    validation_games: int
+    tuning: dict[str, Any]
+
+    @property
+    def env_kwargs(self) -> dict[str, Any]:
+        own = {name: self.tuning[name] for name in ENV_ARGUMENTS if name in self.tuning}
+        return {"obs_type": "cards" if self.policy == "game" else "features", **own}
+
+    @property
+    def algorithm_kwargs(self) -> dict[str, Any]:
+        others = (*ENV_ARGUMENTS, "n_envs", "width", "move_cost")
+        return {name: value for name, value in self.tuning.items() if name not in others}
+
+
+def choose(
+    env_id: str,
+    steps: int | None = None,
+    seed: int = 0,
+    algo: str = "maskable-ppo",
+    policy: str | None = None,
+    init: str | None = None,
+    imitate: int = 0,
+    checkpoint_every: int | None = None,
+    validation_games: int = VALIDATION_GAMES,
+    tuning: Mapping[str, Any] | None = None,
+) -> Settings:
+    """Check what is given, and fill in the rest."""
+    env_id, algo = bare_id(env_id), one_of("algo", algo, ALGORITHMS)
+    has_own_policy = algo == "maskable-ppo" and game_policy(env_id) is not None
+    if policy is None:
+        policy = "game" if has_own_policy else "mlp"
+    if one_of("policy", policy, POLICIES) == "game" and not has_own_policy:
+        raise ValueError("the policy 'game' is for maskable-ppo on a built-in game; use 'mlp'")
+    if whole_number("imitate", imitate, 0, MOST_GAMES) and algo != "maskable-ppo":
+        raise ValueError(f"imitation is a warm start for maskable-ppo, not for {algo}")
+    steps = STEPS.get(env_id, OTHER_STEPS) if steps is None else steps
+    steps = whole_number("steps", steps, 1, MOST_STEPS)
+    if checkpoint_every is None:
+        checkpoint_every = min(math.ceil(steps / CHECKPOINTS), 1_000_000)
+    return Settings(
+        env_id=env_id,
+        steps=steps,
+        seed=whole_number("seed", seed, 0, 2**63 - 1),
+        algo=algo,
+        policy=policy,
+        init=init,
+        imitate=int(imitate),
+        checkpoint_every=whole_number("checkpoint_every", checkpoint_every, 1, MOST_STEPS),
+        validation_games=whole_number("validation_games", validation_games, 1, MOST_GAMES),
+        tuning=_checked_tuning(default_tuning(env_id, algo, policy), tuning or {}),
+    )
+
+
+def _checked_tuning(defaults: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    tuning = dict(defaults)
+    for name, value in given.items():
+        one_of("the name of a setting for this run", name, sorted(defaults))
+        if name == "no_repeats":
+            value = flag(name, value)
+        elif name in RANGES:
+            value = _in_range(name, value, *RANGES[name])
+        tuning[name] = value
+    rollout = tuning["n_envs"] * tuning.get("n_steps", 1)
+    if rollout > LARGEST_ROLLOUT:
+        raise ValueError(f"n_envs × n_steps must be at most {LARGEST_ROLLOUT:,}, not {rollout:,}")
+    # A last batch of one step has no spread to normalise by, and turns the weights to NaN.
+    if "n_epochs" in tuning and rollout % tuning["batch_size"] == 1:
+        raise ValueError("batch_size leaves a batch of one step; let it divide n_envs × n_steps")
+    return tuning
+
+
+def _in_range(name: str, value: Any, low: Any, high: Any) -> float:
+    if isinstance(low, int):
+        return whole_number(name, value, low, high)
+    if not low <= finite_number(name, value) <= high:
+        raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value!r}")
+    return float(value)

@@ -1,0 +1,145 @@
+"""A policy's weights as one safetensors file, with JSON that says what they are and what made them.
+
+Reading one runs no code, unlike reading an SB3 `.zip`, which holds pickles.
+"""
+
+import dataclasses
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError, safe_open
+from stable_baselines3.common.policies import BasePolicy
+
+from solitaire_agents.learning.settings import Settings, choose
+from solitaire_envs.arguments import one_of
+from solitaire_envs.registry import ENV_IDS, bare_id
+
+FORMAT = 1
+BEST = "best.safetensors"
+SHIPPED = Path(__file__).with_name("shipped")
+IMITATED = "warm-started by imitating the planner"
+LARGEST_FILE = 2**28
+POLICY, OPTIMIZER = "policy.", "optimizer."
+
+
+@dataclasses.dataclass
+class Weights:
+    settings: Settings
+    tensors: dict[str, torch.Tensor]
+    # A row for each checkpoint up to these weights: steps, CPU-seconds and validation results.
+    curve: list[dict[str, float]]
+    # The settings and the last such row of each run that they started from, the oldest first.
+    ancestors: list[dict[str, Any]]
+
+    @property
+    def lineage(self) -> list[dict[str, Any]]:
+        return [*self.ancestors, {"settings": dataclasses.asdict(self.settings), **self.curve[-1]}]
+
+    @property
+    def imitated(self) -> bool:
+        return any(run["settings"]["imitate"] for run in self.lineage)
+
+    def part(self, prefix: str) -> dict[str, torch.Tensor]:
+        named = self.tensors.items()
+        return {name.removeprefix(prefix): part for name, part in named if name.startswith(prefix)}
+
+    def give_to(self, policy: BasePolicy, source: object) -> None:
+        """Copy the weights into a policy, or leave it as it was if they do not fit."""
+        state = self.part(POLICY)
+        if _shapes(state) != _shapes(policy.state_dict()):
+            settings = self.settings
+            width = f" of width {settings.tuning['width']}" if "width" in settings.tuning else ""
+            raise ValueError(
+                f"the weights of {source} do not fit here: they are of {settings.algo}'s "
+                f"'{settings.policy}' policy{width} for {settings.env_id}"
+            )
+        policy.load_state_dict(state)
+
+    def write(self, path: Path) -> None:
+        about = {
+            "format": FORMAT,
+            "settings": dataclasses.asdict(self.settings),
+            "curve": self.curve,
+            "ancestors": self.ancestors,
+        }
+        write_whole(path, safetensors.torch.save(self.tensors, {"solitaire": json.dumps(about)}))
+
+
+def load_weights(policy: BasePolicy, source: str | os.PathLike[str]) -> None:
+    """Start a policy from a run's best weights, a weights file, or those shipped for an env id."""
+    read_weights(shipped_path(str(source)) if source in ENV_IDS else Path(source)).give_to(
+        policy, source
+    )
+
+
+def shipped_path(env_id: str) -> Path:
+    return SHIPPED / f"{one_of('the id of shipped weights', bare_id(env_id), ENV_IDS)}.safetensors"
+
+
+def read_weights(source: Path) -> Weights:
+    """The weights in a file, or the best of a run's folder."""
+    path = source / BEST if source.is_dir() else source
+    if source.suffix == ".zip" and source.is_file():
+        raise ValueError(
+            f"{source} is not opened: an SB3 .zip holds pickles, which run their author's code. "
+            "If you trust it, load it in an agent of your own"
+        )
+    if not path.is_file():
+        raise ValueError(f"{source} is neither a weights file nor a run with a {BEST}")
+    if path.stat().st_size > LARGEST_FILE:
+        raise ValueError(f"{path} is over the limit of {LARGEST_FILE:,} bytes for weights")
+    try:
+        with safe_open(path, "pt") as file:
+            about = read_json((file.metadata() or {}).get("solitaire", ""), path)
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        weights = Weights(read_settings(about, path), tensors, about["curve"], about["ancestors"])
+        int(weights.curve[-1]["steps"]), weights.imitated
+    except (SafetensorError, LookupError, TypeError) as error:
+        raise ValueError(f"{path} is damaged, or not from solitaire train: {error}") from None
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise ValueError(f"{path} has weights that are not finite numbers")
+    return weights
+
+
+def read_json(text: str | bytes, path: Path) -> dict[str, Any]:
+    """The JSON of a run or of weights, if this release can read it."""
+    try:
+        about = json.loads(text)
+        version = about["format"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise ValueError(f"{path} is damaged, or not from solitaire train") from None
+    if version != FORMAT:
+        raise ValueError(
+            f"{path} has format {version!r}, and this release reads format {FORMAT}: "
+            "upgrade solitaire-envs"
+        )
+    return about
+
+
+def read_settings(about: Mapping[str, Any], path: Path) -> Settings:
+    try:
+        # A `module:` prefix would import what the file names.
+        if ":" in about["settings"]["env_id"]:
+            raise ValueError("the env id has a module prefix")
+        return choose(**about["settings"])
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"{path} has bad settings: {error}") from None
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Whenever the process dies, the file is either as it was or complete."""
+    partial = path.with_name(f"{path.name}.partial")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def _shapes(tensors: Mapping[str, torch.Tensor]) -> dict[str, torch.Size]:
+    return {name: tensor.shape for name, tensor in tensors.items()}
