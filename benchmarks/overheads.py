@@ -1,0 +1,95 @@
+"""What the envs cost beside stepping: start-up, memory and cloning."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import workloads
+from rich.console import Console
+from rich.table import Table
+
+from solitaire_envs import sample_actions
+
+SETTINGS: dict[str, tuple[str, dict[str, Any]]] = {
+    "Spider": ("Spider-4Suit-v0", {}),
+    "Spider, no_repeats": ("Spider-4Suit-v0", {"no_repeats": True}),
+    "Poker Slide": ("PokerSlide-v0", {}),
+}
+
+
+def seconds_to_first_step(env_id: str, arguments: dict[str, Any]) -> list[str]:
+    """In a new process: with an empty compile cache, then the median of five with a full one."""
+    code = (
+        f"import gymnasium as gym; env = gym.make('solitaire_envs:{env_id}', **{arguments!r});"
+        "env.reset(); env.step(0)"
+    )
+    seconds = []
+    with tempfile.TemporaryDirectory() as cache:
+        for _ in range(6):
+            start = time.perf_counter()
+            environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+            subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+            seconds.append(time.perf_counter() - start)
+    return [f"{seconds[0]:.1f}", f"{statistics.median(seconds[1:]):.2f}"]
+
+
+def bytes_a_game(env_id: str, arguments: dict[str, Any], games: int, steps: int) -> str:
+    """All that a batch holds after that many steps, Gymnasium's batched spaces included."""
+    rng = np.random.default_rng(0)
+    tracemalloc.start()
+    envs = gym.make_vec(env_id, games, **arguments)
+    envs.reset(seed=0)
+    for _ in range(steps):
+        envs.step(sample_actions(envs.unwrapped.action_masks(), rng))
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return f"{held / games:,.0f}"
+
+
+def clone_costs(env_id: str, arguments: dict[str, Any], clones: int = 10_000) -> list[str]:
+    """The bytes of a state, and a clone and restore in steps of the single env."""
+    env: Any = gym.make(env_id, **arguments).unwrapped
+    env.reset(seed=0)
+
+    def clone_and_restore() -> None:
+        for _ in range(clones):
+            env.restore_state(env.clone_state())
+
+    cloning = workloads.timed(lambda: None, clone_and_restore, clones)
+    stepping = workloads.single(env_id, **arguments)
+    steps = statistics.median(stepping() / cloning() for _ in range(7))
+    return [f"{len(env.clone_state().content):,}", f"{steps:.2f}"]
+
+
+def main() -> None:
+    sizes = ((1024, 10), (1024, 1000), (16_384, 10))
+    labels = [
+        "Seconds to the first step, first time",
+        "Seconds to the first step, after that",
+        "Bytes of state a game",
+        "Clone and restore, in steps",
+        *(f"Bytes held a game: {games:,} games, {steps:,} steps" for games, steps in sizes),
+    ]
+    columns = []
+    for env_id, arguments in SETTINGS.values():
+        workloads.batch(env_id, 1024, **arguments)  # So that the compiler's memory is not counted.
+        columns.append(
+            seconds_to_first_step(env_id, arguments)
+            + clone_costs(env_id, arguments)
+            + [bytes_a_game(env_id, arguments, games, steps) for games, steps in sizes]
+        )
+    table = Table("", *SETTINGS, box=None)
+    for row in zip(labels, *columns, strict=True):
+        table.add_row(*row)
+    Console(width=120).print(table)
+
+
+if __name__ == "__main__":
+    main()

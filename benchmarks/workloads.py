@@ -1,0 +1,110 @@
+"""What `speed.py` times. Each workload plays its games once to choose actions, then replays them."""
+
+import functools
+import time
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from solitaire_envs import sample_actions
+
+# Runs once, and returns steps a second, or None if it cannot run here.
+Workload = Callable[[], float | None]
+
+# Enough to pass the first resets of both games.
+FEWEST_STEPS = 60
+
+
+def timed(
+    prepare: Callable[[], Any],
+    play: Callable[[], None],
+    steps: int,
+    clock: Callable[[], float] = time.process_time,
+) -> Workload:
+    def run() -> float:
+        prepare()
+        start = clock()
+        play()
+        return steps / (clock() - start)
+
+    return run
+
+
+def choose(info: dict[str, Any], space: gym.Space, rng: np.random.Generator) -> Any:
+    if "action_mask" in info:
+        return sample_actions(info["action_mask"], rng)
+    return space.sample()  # CartPole has no illegal actions.
+
+
+def single(env_id: str, steps: int = 10_000, **arguments: Any) -> Workload:
+    env, rng, actions = gym.make(env_id, **arguments), np.random.default_rng(0), []
+    env.action_space.seed(0)
+    _, info = env.reset(seed=0)
+    for _ in range(steps):
+        actions.append(int(choose(info, env.action_space, rng)))
+        _, _, terminated, truncated, info = env.step(actions[-1])
+        if terminated or truncated:
+            _, info = env.reset()
+
+    def play() -> None:
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+
+    return timed(lambda: env.reset(seed=0), play, steps)
+
+
+def batch(
+    env_id: str, games: int, clock: Callable[[], float] = time.process_time, **arguments: Any
+) -> Workload:
+    envs, rng, actions = gym.make_vec(env_id, games, **arguments), np.random.default_rng(0), []
+    envs.action_space.seed(0)
+    _, info = envs.reset(seed=0)
+    for _ in range(min(max(300_000 // games, FEWEST_STEPS), 3000)):
+        actions.append(choose(info, envs.action_space, rng))
+        info = envs.step(actions[-1])[-1]
+
+    def play() -> None:
+        for action in actions:
+            envs.step(action)
+
+    return timed(lambda: envs.reset(seed=0), play, games * len(actions), clock)
+
+
+def sb3(env_id: str, games: int, native: bool) -> Workload:
+    try:
+        from stable_baselines3.common.vec_env import DummyVecEnv
+
+        from solitaire_envs.sb3 import make_vec_env
+    except ModuleNotFoundError:
+        return lambda: None
+    # Both play the same games, so the native one can choose the actions for either.
+    envs: Any = make_vec_env(env_id, games, seed=0)
+    envs.reset()
+    rng, actions = np.random.default_rng(0), []
+    for _ in range(FEWEST_STEPS):
+        actions.append(sample_actions(envs.action_masks(), rng))
+        envs.step(actions[-1])
+    if not native:
+        envs = DummyVecEnv([functools.partial(gym.make, env_id)] * games)
+
+    def play() -> None:
+        for action in actions:
+            envs.step(action)
+
+    return timed(lambda: (envs.seed(0), envs.reset()), play, games * len(actions))
+
+
+def bytes_alone(env_id: str, games: int, steps: int = 300) -> Workload:
+    """Fill fresh arrays the size of a step's observations and masks."""
+    observations, info = gym.make_vec(env_id, games).reset(seed=0)
+    size = observations.nbytes + info["action_mask"].nbytes
+
+    def play() -> None:
+        for _ in range(steps):
+            np.ones(size, np.int8)
+
+    return timed(lambda: None, play, games * steps)

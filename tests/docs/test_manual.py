@@ -1,0 +1,55 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from solitaire_envs import poker_slide, spider
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def code_of(page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    assert blocks
+    return "\n".join(blocks)
+
+
+def test_the_code_of_the_environments_page_runs():
+    names = {}
+    exec(code_of("docs/environments.md"), names)
+    assert names["info"]["deal"] == -1
+    assert names["observation"] in names["env"].observation_space
+
+
+def test_the_added_game_plays_in_a_batch(tmp_path):
+    (tmp_path / "higher.py").write_text(code_of("docs/adding-a-game.md"))
+    play = """
+import gymnasium as gym
+envs = gym.make_vec("higher:Higher-v0", 2)
+envs.reset(options={"deck": [rank + "S" for rank in "A23456789TJQK"]})
+for _ in range(5):
+    observations, _, terminated, _, info = envs.step([1, 0])
+print(observations.tolist(), terminated.tolist(), info["score"].tolist())
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", play], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout == "[[6], [6]] [True, True] [5, 0]\n", done.stderr
+
+
+@pytest.mark.parametrize(("page", "game"), [("spider", spider), ("poker-slide", poker_slide)])
+def test_every_field_is_documented_with_its_shape_and_range(page, game):
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    for obs_type, layout in (("features", game.FEATURES), ("cards", game.CARDS)):
+        section = text.split(f'### `"{obs_type}"`, {layout.size} values')[1].split("###")[0]
+        rows = re.findall(r"^\| `(\w+)` \| (\(.*?\)) \| (\d+) \|", section, re.MULTILINE)
+        assert rows == [(f.name, str(f.shape), str(f.high)) for f in layout.fields.values()]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\(([^)#:]+)[#)]", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
