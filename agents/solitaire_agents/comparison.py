@@ -16,6 +16,7 @@ class Side:
 
     agent: str
     agent_kwargs: dict[str, Any]
+    agent_note: str
     env_kwargs: dict[str, Any]
     seed: int
     unpaired: int  # Games that the other record lacks; they are left out.
@@ -84,7 +85,13 @@ def _outcomes(path: FilePath) -> dict[object, _Outcome]:
 def _side(header: Header, paired: list[_Outcome], games: int) -> Side:
     unpaired, assisted = games - len(paired), sum(outcome.assisted for outcome in paired)
     return Side(
-        header.agent, header.agent_kwargs, header.env_kwargs, header.seed, unpaired, assisted
+        header.agent,
+        header.agent_kwargs,
+        header.agent_note,
+        header.env_kwargs,
+        header.seed,
+        unpaired,
+        assisted,
     )
 
 

@@ -45,7 +45,7 @@ def make(name: str | os.PathLike[str], env_id: str, seed: int = 0, **keywords: A
         from solitaire_agents.learning.agent import from_run
 
         run = Path(name)
-        agent = from_run(run, env_id, seed=seed, **keywords)
+        agent: Agent = from_run(run, env_id, seed=seed, **keywords)
         origin = Origin(run.as_posix(), seed, keywords, run.resolve())
     else:
         agent = _from_factory(os.fspath(name), env_id, seed, keywords)

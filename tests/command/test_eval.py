@@ -46,6 +46,26 @@ def test_the_planners_options_go_to_the_planner_alone(capsys):
     assert keywords == [{}, {"effort": 0.5, "objective": "points"}]
 
 
+def test_what_an_agent_prints_stays_out_of_the_results_but_its_note_is_in(
+    tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "chatty.py").write_text(
+        "from solitaire_agents.random_agent import RandomAgent\n"
+        "def make(env_id, seed):\n"
+        "    print('loading')\n"
+        "    agent = RandomAgent(env_id, seed)\n"
+        "    agent.note = 'had lessons'\n"
+        "    return agent\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    out = str(tmp_path / "games")
+    assert main([*GREEDY, "--agent=chatty:make", "--games=1", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)[1]["agent_note"] == "had lessons"
+    assert main(["eval", POKER, "--agent=chatty:make", "--games=1", f"--out={out}"]) == 0
+    assert main(["compare", out, out]) == 0
+    assert capsys.readouterr().out.count("obs_type=features; had lessons") == 3
+
+
 def test_the_rules_reach_the_record(tmp_path):
     rules = ["--deal-on-empty", "--max-episode-steps=30", f"--out={tmp_path / 'games'}"]
     assert main(["eval", "Spider-4Suit-v0", "--agent=greedy", "--games=1", *rules]) == 0

@@ -1,7 +1,6 @@
 """The `solitaire` command. Each subcommand has a module, and in it a function, of its name."""
 
 import importlib
-import importlib.util
 import sys
 from collections.abc import Sequence
 
@@ -25,8 +24,7 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 for _name in COMMANDS:
-    if importlib.util.find_spec(f"{__name__}.{_name}"):
-        app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
+    app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -9,7 +9,13 @@ from typing import Annotated
 import typer
 
 from solitaire_agents import comparison
-from solitaire_agents.cli.output import print_table, printable, settings_text, with_interval
+from solitaire_agents.cli.output import (
+    player_text,
+    print_table,
+    printable,
+    settings_text,
+    with_interval,
+)
 
 ROW_NAMES = [
     "",
@@ -44,7 +50,7 @@ def compare(
         _column("Mean score", found.mean_score, ".2f"),
     ]
     rows = [list(row) for row in zip(*columns, strict=True)]
-    notes = [*_notes("A", found.a, rules), *_notes("B", found.b, rules)]
+    notes = [*_notes("A", found.a), *_notes("B", found.b)]
     notes.append(f"Rules: {settings_text(rules)}")
     (_print_markdown if markdown else print_table)(title, rows, notes)
 
@@ -61,10 +67,8 @@ def _column(name: str, measure: comparison.Difference, style: str) -> list[str]:
     ]
 
 
-def _notes(letter: str, side: comparison.Side, rules: dict[str, object]) -> list[str]:
-    own = {name: value for name, value in side.env_kwargs.items() if name not in rules}
-    settings = settings_text({"seed": side.seed} | side.agent_kwargs | own)
-    notes = [f"{letter} is {side.agent} ({settings})"]
+def _notes(letter: str, side: comparison.Side) -> list[str]:
+    notes = [f"{letter} is {side.agent} ({player_text(side)})"]
     if side.unpaired:
         notes.append(f"Games left out because only {letter} has them: {side.unpaired:,}")
     if side.assisted:

@@ -12,7 +12,13 @@ import typer
 from solitaire_agents import Result, evaluate, make
 from solitaire_agents.agent import AGENT_ENV_KWARGS
 from solitaire_agents.cli import options
-from solitaire_agents.cli.output import print_table, progress_bar, settings_text, with_interval
+from solitaire_agents.cli.output import (
+    player_text,
+    print_table,
+    progress_bar,
+    settings_text,
+    with_interval,
+)
 from solitaire_envs.arguments import DEAL_SETS
 
 
@@ -54,7 +60,8 @@ def eval(
         if out is not None:
             raise ValueError("a record holds one agent's games; give --out with one --agent")
         for name, keywords in entries[1:]:  # A mistake should not wait for the others to play.
-            make(name, env_id, seed, **keywords)
+            with contextlib.redirect_stdout(sys.stderr):
+                make(name, env_id, seed, **keywords)
 
     results = []
     for name, keywords in entries:
@@ -100,9 +107,7 @@ def _print_results(results: list[Result]) -> None:
                 f"{result.cpu_seconds:.1f}",
             ]
         )
-        own = {k: v for k, v in result.env_kwargs.items() if k not in rules}
-        settings = settings_text({"seed": result.seed} | result.agent_kwargs | own)
-        notes.append(f"{result.agent}: {settings}")
+        notes.append(f"{result.agent}: {player_text(result)}")
         if result.resumed:
             notes.append(f"The record already held {result.resumed:,} of these games.")
     print_table(f"{results[0].env_id}, {_deals_text(results[0])}", rows, notes)

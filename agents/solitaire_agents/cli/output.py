@@ -12,6 +12,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
+from solitaire_agents.agent import AGENT_ENV_KWARGS
+
 SECONDS_BETWEEN_LOG_LINES = 30
 
 
@@ -22,6 +24,13 @@ def printable(text: object) -> str:
 
 def settings_text(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in settings.items())
+
+
+def player_text(player: Any) -> str:
+    """What an agent chose for itself, and its note, from a `Result` or a `Side`."""
+    own = {name: value for name, value in player.env_kwargs.items() if name in AGENT_ENV_KWARGS}
+    settings = settings_text({"seed": player.seed} | player.agent_kwargs | own)
+    return f"{settings}; {player.agent_note}" if player.agent_note else settings
 
 
 def with_interval(value: float, interval: tuple[float, float] | None, style: str) -> str:

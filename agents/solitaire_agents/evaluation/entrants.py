@@ -16,8 +16,6 @@ from solitaire_agents.registry import Origin, make, origin_of
 Policy = Callable[[NDArray[np.int8], NDArray[np.int8]], Any]
 AgentLike = str | os.PathLike[str] | Agent | Policy
 
-WEIGHT_SUFFIXES = (".safetensors", ".zip")
-
 
 class FunctionAgent:
     """Calls `policy(observation, mask)` for each running game."""
@@ -63,8 +61,9 @@ def enter(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any]) ->
 def _weights_digest(run: Path | None) -> str | None:
     if run is None:
         return None
-    files = sorted(run.iterdir()) if run.is_dir() else [run]
-    return _digest(b"".join(f.read_bytes() for f in files if f.suffix in WEIGHT_SUFFIXES))
+    from solitaire_agents.learning.weights import BEST
+
+    return _digest((run / BEST if run.is_dir() else run).read_bytes())
 
 
 def _source_digest(policy: Policy) -> str | None:

@@ -17,6 +17,7 @@ class Result:
     env_kwargs: dict[str, Any]
     agent: str
     agent_kwargs: dict[str, Any]
+    agent_note: str
     seed: int
     version: str
     first_deal: int | None  # None for a given deck.
@@ -53,6 +54,7 @@ class Tally:
             env_kwargs=header.env_kwargs,
             agent=header.agent,
             agent_kwargs=header.agent_kwargs,
+            agent_note=header.agent_note,
             seed=header.seed,
             version=header.version,
             first_deal=first_deal,

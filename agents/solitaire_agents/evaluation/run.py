@@ -58,7 +58,8 @@ def evaluate(
     entrant = enter(agent, env_id, seed, agent_kwargs)
     arguments = _env_arguments(entrant.agent.env_kwargs, env_kwargs or {})
     name, seed, keywords, _ = entrant.origin
-    header = Header.of(env_id, name, arguments, seed, keywords, entrant.digest)
+    note = str(getattr(entrant.agent, "note", ""))
+    header = Header.of(env_id, name, arguments, seed, keywords, entrant.digest, note)
     tally, cpu_seconds = Tally(), 0.0
 
     def resume(game: GameRecord) -> None:

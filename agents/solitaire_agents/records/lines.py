@@ -30,6 +30,7 @@ class Header:
     agent: str
     agent_kwargs: dict[str, Any]
     agent_digest: str | None  # Of weights or code, which can change under one name.
+    agent_note: str  # What a reader of its results should know.
     seed: int
     version: str
 
@@ -42,6 +43,7 @@ class Header:
         seed: int = 0,
         agent_kwargs: Mapping[str, Any] | None = None,
         agent_digest: str | None = None,
+        agent_note: str = "",
     ) -> "Header":
         """A header for this version, with the env's defaults filled in."""
         env_id = bare_id(env_id)
@@ -51,6 +53,7 @@ class Header:
             agent,
             dict(agent_kwargs or {}),
             agent_digest,
+            agent_note,
             whole_number("seed", seed, 0),
             importlib.metadata.version("solitaire-envs"),
         )
@@ -88,6 +91,7 @@ class Header:
             _field(fields, "agent", str),
             _field(fields, "agent_kwargs", dict),
             _field(fields, "agent_digest", str) if fields.get("agent_digest") else None,
+            _field(fields, "agent_note", str) if fields.get("agent_note") else "",
             _field(fields, "seed", int),
             _field(fields, "version", str),
         )
