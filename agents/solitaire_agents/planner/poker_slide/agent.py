@@ -24,7 +24,13 @@ class PokerSlidePlanner:
     nothing and draws no random numbers, so `seed` changes nothing.
     """
 
-    def __init__(self, seed: int = 0, effort: float = 1, objective: str = "win") -> None:
+    def __init__(
+        self, seed: int = 0, effort: float = 1, objective: str = "win", **unknown: Any
+    ) -> None:
+        if unknown:
+            raise ValueError(
+                f"the Poker Slide planner takes effort and objective, not {', '.join(unknown)}"
+            )
         whole_number("seed", seed, 0)
         if not 0 < finite_number("effort", effort) <= MAX_EFFORT:
             raise ValueError(f"effort must be above 0 and at most {MAX_EFFORT:,}, not {effort!r}")

@@ -1,5 +1,8 @@
 """The choice of one play: ever deeper searches of ever fewer candidates, within a budget."""
 
+import functools
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,81 +20,119 @@ from solitaire_agents.planner.poker_slide.shapes import SHAPES
 from solitaire_agents.planner.poker_slide.value import UNRATED
 from solitaire_envs.compiled import entry
 from solitaire_envs.game import Record
-from solitaire_envs.poker_slide.actions import ACTIONS
+from solitaire_envs.poker_slide.actions import ACTIONS, ARROWS
+from solitaire_envs.poker_slide.rules import FULL, UNUSED
 
-# By orientation of the grid, as it is and transposed, then by action in that orientation.
-Candidates = NDArray[np.bool_]
+# A candidate below `ACTIONS` is that action. The others are actions on the transposed grid.
+Candidates = NDArray[np.int64]
 Values = NDArray[np.float64]
+CANDIDATE_ACTIONS = np.append(np.arange(ACTIONS), TRANSPOSED)
 
-NODES_A_MOVE = 100
-MARGIN = 12.0
-INNER_WIDTH, INNER_MARGIN = 2, 4.0
+NODES_A_MOVE = 140  # At effort 1.
+EXACT_NODES_A_NODE = 15  # An exact search rates no plays, so its nodes are this much cheaper.
+MOST_CANDIDATES = 12  # At depth 1; half as many at depth 2, and so on.
+CANDIDATE_MARGIN = 20.0  # In points below the best rating.
+
+
+class Breadth(NamedTuple):
+    """The fields of a search that say which plays it tries below its root."""
+
+    width: int
+    margin: float
+    exact: bool
+
+
+SELECTIVE, EXACT = Breadth(2, 4.0, False), Breadth(ACTIONS, np.inf, True)
+
+
+@functools.cache
+def exact_nodes(unseen: int, full: int, unused: int) -> int:
+    """The size of the whole game tree, given the counts of unseen cards and of reserves."""
+    nodes = 1
+    if full:
+        nodes += ARROWS * full * exact_nodes(unseen, full - 1, unused)
+    if unseen:
+        nodes += unseen * ARROWS * exact_nodes(unseen - 1, full, unused)
+    if unseen and unused:
+        nodes += unseen * exact_nodes(unseen - 1, full + 1, unused - 1)
+    return nodes
 
 
 @entry
-def _rate(
+def _study(
     weights: Weights,
     shapes: Shapes,
     search: Search,
     tables: Records,
     nodes: Records,
     seen: Record,
-    depth: int,
     candidates: Candidates,
+    depth: int,
     limit: int,
+    ratings: Values,
     values: Values,
 ) -> bool:
-    search.opened = 0
-    for side in range(2):
-        root = nodes[0]
-        set_table(tables[0], seen, side == 1)
-        open_node(weights, shapes, search, tables[0], root, max(depth, 0))
-        root.count = 0
+    """Rate all candidates and value the given ones, unless that opens more than `limit` nodes."""
+    root, search.opened = nodes[0], 0
+    for first in (0, ACTIONS):
+        set_table(tables[0], seen, first == ACTIONS)
+        open_node(weights, shapes, search, tables[0], root, depth)
         for action in range(ACTIONS):
-            values[side, action] = root.ratings[action] if depth < 0 else UNRATED
-            if candidates[side, action]:
-                root.plays[root.count] = action
-                root.count += 1
-        try_plays(weights, shapes, search, tables, nodes, limit)
-        if root.tried < root.count:
-            return False
-        for place in range(root.count):
-            values[side, root.plays[place]] = root.values[place]
+            ratings[first + action] = root.ratings[action]
+        for place in range(len(candidates)):
+            if first <= candidates[place] < first + ACTIONS:
+                root.plays[0], root.count, root.tried = candidates[place] - first, 1, 0
+                try_plays(weights, shapes, search, tables, nodes, limit)
+                if root.tried == 0:
+                    return False
+                values[place] = root.values[0]
     return True
 
 
 class Planner:
     def __init__(self, weights: Weights, effort: float, to_win: bool) -> None:
-        self.weights, self.budget = weights, NODES_A_MOVE * effort
-        self.search, self.tables, self.nodes = work_arrays()
-        self.search["to_win"] = to_win
-        self.search["width"], self.search["margin"] = INNER_WIDTH, INNER_MARGIN
+        self._weights, self._budget = weights, NODES_A_MOVE * effort
+        self._search, self._tables, self._nodes = work_arrays()
+        self._search["to_win"] = to_win
+        self.ratings = np.empty(len(CANDIDATE_ACTIONS))  # Of the last position, by candidate.
 
-    def study(self, seen: Record, depth: int, candidates: Candidates, limit: int) -> Values | None:
-        values = np.empty((2, ACTIONS))
-        work = self.search, self.tables, self.nodes
-        done = _rate(self.weights, SHAPES, *work, seen, depth, candidates, limit, values)
-        return values if done else None
-
-    def choose(self, seen: Record, legal: NDArray[np.bool_]) -> int:
+    def choose(self, seen: Record, allowed: NDArray[np.bool_]) -> int:
+        """The best of the allowed actions, for a checked observation."""
         unseen = int(seen["turns_left"]) - 1
-        values = self.study(seen, -1, np.zeros((2, ACTIONS), np.bool_), NO_LIMIT)
-        values[~np.stack([legal, legal[TRANSPOSED]])] = UNRATED
-        candidates = values > (values.max() - MARGIN if unseen else UNRATED / 2)
-        values = self.study(seen, 0, candidates, NO_LIMIT)
-        left, cost = self.budget, 1.0
+        states = seen["reserve_state"].tolist()
+        tree = exact_nodes(unseen, states.count(FULL), states.count(UNUSED))
+        breadth = EXACT if unseen == 0 or tree <= EXACT_NODES_A_NODE * self._budget else SELECTIVE
+        for name, setting in breadth._asdict().items():
+            self._search[name] = setting
+        self._rank(seen, np.empty(0, np.int64), 0)
+        ratings = np.where(allowed[CANDIDATE_ACTIONS], self.ratings, UNRATED)
+        if ratings.max() == UNRATED:
+            raise ValueError("a mask allows no action that is legal in its observation")
+        if breadth.exact:
+            return int(self._rank(seen, np.flatnonzero(ratings[:ACTIONS] > UNRATED), unseen)[0])
+        candidates = np.flatnonzero(ratings > ratings.max() - CANDIDATE_MARGIN)
+        return int(CANDIDATE_ACTIONS[self._deepen(seen, candidates, unseen)])
+
+    def _deepen(self, seen: Record, candidates: Candidates, unseen: int) -> int:
+        candidates = self._rank(seen, candidates, 0)
+        left, nodes_each = self._budget, 1.0
         for depth in range(1, unseen + 1):
-            cost *= (unseen - depth + 1) * 1.3
-            count = min(int(left / cost), candidates.sum(), 12 // depth)
+            # A guess: each card to come, and for some of them a second play.
+            nodes_each *= 1.3 * (unseen - depth + 1)
+            count = min(int(left / nodes_each), len(candidates), MOST_CANDIDATES // depth)
             if count < 2:
                 break
-            best = np.argsort(-values, axis=None, kind="stable")[:count]
-            candidates[:] = False
-            candidates.flat[best] = True
-            deeper = self.study(seen, depth, candidates, int(2 * left))
-            if deeper is None:
-                break
-            values, cost = deeper, self.search["opened"] / count
-            left -= self.search["opened"]
-        transposed, action = divmod(int(values.argmax()), ACTIONS)
-        return int(TRANSPOSED[action]) if transposed else action
+            candidates = self._rank(seen, candidates[:count], depth, int(2 * left))
+            opened = int(self._search["opened"])
+            left, nodes_each = left - opened, opened / count
+        return int(candidates[0])
+
+    def _rank(
+        self, seen: Record, candidates: Candidates, depth: int, limit: int = NO_LIMIT
+    ) -> Candidates:
+        """The candidates, best first; or in the order given if the search ran into its limit."""
+        values = np.empty(len(candidates))
+        work = self._weights, SHAPES, self._search, self._tables, self._nodes
+        if _study(*work, seen, candidates, depth, limit, self.ratings, values):
+            return candidates[np.argsort(-values, kind="stable")]
+        return candidates

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.planner.poker_slide.features import Shapes, Weights
+from solitaire_agents.planner.poker_slide.survey import SURVEY
 from solitaire_agents.planner.poker_slide.value import (
-    SURVEY,
     UNRATED,
     rate_plays,
     score_last_plays,

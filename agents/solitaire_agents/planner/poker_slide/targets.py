@@ -8,6 +8,7 @@ import numpy as np
 
 from solitaire_envs.cards import ACE, CODES, KING, LAST_CARD, RANKS, SUITS, rank_of
 from solitaire_envs.compiled import kernel
+from solitaire_envs.poker_slide import hands
 from solitaire_envs.poker_slide.actions import SIZE
 from solitaire_envs.poker_slide.rules import ARROW_CELLS, CELLS
 
@@ -17,6 +18,10 @@ HELD, GONE = 1 << HELD_BIT, 1 << GONE_BIT
 # A four of a kind that has lost a card lives on as three of a kind.
 KINDS = 5
 FOUR, THREE, STRAIGHT_FLUSH, ROYAL_FLUSH, DEAD = range(KINDS)
+CARDS_NEEDED = np.array([4, 3, SIZE, SIZE])
+KIND_POINTS = hands.POINTS[
+    [hands.FOUR_OF_A_KIND, hands.THREE_OF_A_KIND, hands.STRAIGHT_FLUSH, hands.ROYAL_FLUSH]
+]
 
 _runs = [(RANKS + RANKS[0])[low : low + SIZE] for low in range(len(RANKS) - SIZE + 2)]
 TARGET_CARDS = [{CODES[rank + suit] for suit in SUITS} for rank in RANKS] + [

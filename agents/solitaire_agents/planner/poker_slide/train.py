@@ -17,7 +17,7 @@ from solitaire_agents.planner.poker_slide.features import WEIGHTS, Weights
 from solitaire_agents.planner.poker_slide.learning import first_weights, learn
 from solitaire_envs.arguments import DEAL_SETS, whole_number
 
-GAMES = 30_000
+GAMES = 800_000
 GAMES_A_CHECKPOINT = 20_000
 DEALS_A_SEED = 2**32
 FIRST_DEAL, DEALS = DEAL_SETS["train"]
