@@ -25,6 +25,8 @@ with needs_extra("train"):
 class SolitaireVecEnv(VecEnv):
     """`n_envs` games stepped by one compiled call, with SB3's same-step autoreset."""
 
+    metadata: dict[str, Any]
+
     def __init__(
         self,
         env_id: str,
