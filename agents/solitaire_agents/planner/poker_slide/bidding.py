@@ -53,7 +53,7 @@ def appraise(weights: Weights, shapes: Shapes, survey: Survey, target: int, key:
     gain = weights[pattern + CHOSEN] + weights[outline + CHOSEN]
     worth = weights[pattern + ALWAYS] + weights[outline + ALWAYS]
     change = worth - after.worth[target]
-    bid = max(0, min(np.int64(gain * BIDS_A_POINT), HIGHEST_BID))
+    bid = max(0, min(int(gain * BIDS_A_POINT), HIGHEST_BID))
     after.keys[target], after.worth[target], after.gains[target] = key, worth, gain
     after.bids[target], after.homes[target] = bid * SLOTS + target, home
     return change
@@ -113,4 +113,4 @@ def chosen_value(weights: Weights, survey: Survey) -> float:
     survey.entries[LINES] = features.needs_entry(survey, needed - held, held)
     for index in range(entry_count(survey)):
         value += weights[survey.entries[index]]
-    return value
+    return float(value)

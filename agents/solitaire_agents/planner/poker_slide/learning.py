@@ -25,6 +25,7 @@ from solitaire_envs.deals import shuffle
 from solitaire_envs.poker_slide import rules
 
 PACK = pack(suits=4, copies=1)
+SEARCH_DEPTH = 0  # Training plays by the value alone, which makes a game cheap.
 TRACE_DECAY = 0.6
 # The share of an error that a weight takes up at first. Targets that are not chosen are many and
 # mostly noise, so they learn slowly.
@@ -70,7 +71,7 @@ def learn_table(
         (survey.chosen[: survey.chosen_count], CHOSEN, CHOSEN_RATE),
     ):
         for target in targets:
-            key = np.int64(survey.after.keys[target])
+            key = survey.after.keys[target]
             pattern, outline, _ = features.target_entries(shapes, survey, target, key)
             nudge(weights, visits, pattern + part, error * rate)
             nudge(weights, visits, outline + part, error * rate)
@@ -92,6 +93,7 @@ def _learn(
     nodes: Records,
     history: Records,
     deck: Cards,
+    depth: int,
     first_deal: int,
     scores: NDArray[np.int64],
 ) -> None:
@@ -102,9 +104,9 @@ def _learn(
         shuffle(deck, first_deal + game)
         rules.lay_out(table, deck)
         while not rules.is_over(table):
-            open_node(weights, shapes, search, table, root, np.int64(0))
+            open_node(weights, shapes, search, table, root, depth)
             try_plays(weights, shapes, search, tables, nodes, NO_LIMIT)
-            action = np.int64(root.plays[best_of(root)])
+            action = root.plays[best_of(root)]
             rules.play(table, action)
             if ends_turn(action):
                 history[table.turns_left] = table
@@ -121,5 +123,6 @@ def learn(weights: Weights, visits: Weights, first_deal: int, games: int) -> NDA
     search, tables, nodes = work_arrays()
     search["width"] = 1
     history, scores = np.zeros(rules.STOCK, rules.TABLE), np.zeros(games, np.int64)
-    _learn(weights, visits, SHAPES, search, tables, nodes, history, PACK.copy(), first_deal, scores)
+    work = search, tables, nodes, history, PACK.copy()
+    _learn(weights, visits, SHAPES, *work, SEARCH_DEPTH, first_deal, scores)
     return scores

@@ -22,7 +22,8 @@ from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import ACTIONS, ARROWS, RESERVES, TO_RESERVE
 from solitaire_envs.poker_slide.rules import STOCK, WINNING_SCORE
 
-Search = Node = Record
+Search = Record
+Node = Record
 Records = NDArray[np.void]
 
 LEVELS = STOCK + RESERVES + 1
@@ -39,7 +40,7 @@ NODE = record(
     ("total", np.float64),
     ("values", np.float64, (ACTIONS,)),  # In the order of `plays`.
     ("ratings", np.float32, (ACTIONS,)),  # By action.
-    ("plays", np.uint8, (ACTIONS,)),
+    ("plays", np.int64, (ACTIONS,)),
     ("legal", np.int8, (ACTIONS,)),
 )
 SEARCH = record(
@@ -158,7 +159,7 @@ def try_plays(
             level -= 1
             add_outcome(tables[level], nodes[level], node.values[best_of(node)])
             continue
-        action = np.int64(node.plays[node.tried])
+        action = node.plays[node.tried]
         if ends_turn(action) and node.depth == 0:
             add_outcome(table, node, utility(search, node.ratings[action], table.turns_left - 1))
             continue

@@ -52,7 +52,7 @@ def standing_value(weights: Weights, shapes: Shapes, survey: Survey, table: rule
     value = 0.0
     for index in range(survey.living_count):
         target = survey.living[index]
-        value += appraise(weights, shapes, survey, target, np.int64(survey.after.keys[target]))
+        value += appraise(weights, shapes, survey, target, survey.after.keys[target])
     for line in range(counted_lines(survey)):
         survey.line_values[line] = weights[features.hand_entry(survey, line, table.hands[line])]
         value += survey.line_values[line]
