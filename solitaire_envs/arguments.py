@@ -33,7 +33,7 @@ def flag(name: str, value: Any) -> bool:
 
 def finite_number(name: str, value: Any) -> float:
     with contextlib.suppress(OverflowError):  # A whole number too large for a float.
-        if isinstance(value, numbers.Real) and math.isfinite(value):
+        if isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value):
             return float(value)
     raise ValueError(f"{name} must be a finite number, not {value!r}")
 

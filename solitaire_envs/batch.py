@@ -38,6 +38,10 @@ class Step(NamedTuple):
     final: tuple[Array, Array, dict[str, Array]] | None
 
 
+def read_seed(seed: Any) -> int | None:
+    return None if seed is None else whole_number("seed", seed, 0)
+
+
 def make_info(mask: Any, score: Any, success: Any, deal: Any, illegal: Any) -> dict[str, Any]:
     return {
         "action_mask": mask,
@@ -129,31 +133,28 @@ class Batch:
             return Start(episode.GIVEN_DECK, deck)
         return Start(deal_number(options["deal"]) if "deal" in options else episode.NEXT_DEAL)
 
+    def prepare(self, index: int, seed: int | None, start: Start) -> None:
+        """Hand one game the seed and deck of its coming reset."""
+        if seed is None and not self.started:
+            seed = secrets.randbits(64)
+        if seed is not None and start.deal != episode.CARRY_ON:
+            self.episodes[index]["stream"] = seed % 2**64
+        if start.deck is not None:
+            self.episodes[index]["deck"] = start.deck
+
     def reset(
         self, seeds: Sequence[int | None], starts: Sequence[Start]
     ) -> tuple[Array, dict[str, Array]]:
         deals = np.array([start.deal for start in starts], np.int64)
         if not self.started and (deals == episode.CARRY_ON).any():
             raise gym.error.ResetNeeded("the first reset must reset every game")
-        seeds = [seed if seed is None else whole_number("seed", seed, 0) for seed in seeds]
-
-        streams, decks = self.episodes["stream"], self.episodes["deck"]
+        seeds = [read_seed(seed) for seed in seeds]
         for index, (seed, start) in enumerate(zip(seeds, starts, strict=True)):
-            if seed is None and not self.started:
-                seed = secrets.randbits(64)
-            if seed is not None and start.deal != episode.CARRY_ON:
-                streams[index] = seed % 2**64
-            if start.deck is not None:
-                decks[index] = start.deck
-        self.kernels.reset(self.episodes, self.settings, deals)
-        self.started = True
-        return self.observe()
-
-    def observe(self) -> tuple[Array, dict[str, Array]]:
-        self.require_started()
+            self.prepare(index, seed, start)
         observations = np.empty((self.size, self.layout.size), np.int8)
         masks = np.empty((self.size, self.actions), np.int8)
-        self.kernels.observe(self.episodes, observations, masks)
+        self.kernels.reset_batch(self.episodes, self.settings, deals, observations, masks)
+        self.started = True
         games = self.episodes["game"]
         return observations, make_info(
             masks,

@@ -7,7 +7,7 @@ the order of `SUITS`. The codes below 4 have rank 0 and stand for no card and a 
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_index, kernel
 
 Cards = NDArray[np.int8]
 
@@ -34,9 +34,9 @@ def rank_of(card: int) -> int:
 
 
 @kernel
-def rank_index(card: int) -> np.uint8:
-    """0 for an ace to 12 for a king. Unsigned, which spares numba's test for a negative index."""
-    return np.uint8(rank_of(card) - ACE)
+def rank_index(card: int) -> int:
+    """0 for an ace to 12 for a king."""
+    return as_index(rank_of(card) - ACE)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The two decorators through which the project uses numba."""
+"""How the project uses numba."""
 
 import contextlib
 import functools
@@ -9,12 +9,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they can do without reference counts, which cost more than the rules.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+# numba compiles a kernel again for each integer type and each constant that it is called with.
+as_int: Any = np.int64
+# A small index, unsigned, which spares numba's test for a negative one.
+as_index: Any = np.uint8
 
 
 def kernel(function: Function) -> Function:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_envs.cards import Cards
-from solitaire_envs.compiled import entry, kernel
+from solitaire_envs.compiled import as_int, entry, kernel
 
 GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
@@ -25,7 +25,7 @@ def draw_below(stream: np.uint64, bound: np.uint64) -> tuple[np.uint64, int]:
         number = bits % bound
         # The last, incomplete lap of `bound` numbers below 2**64 would favour the small ones.
         if bits - number <= np.uint64(0) - bound:
-            return stream, int(np.int64(number))
+            return stream, as_int(number)
 
 
 @kernel

@@ -75,7 +75,7 @@ def _words(deck: Any) -> Iterator[tuple[str, str]]:
         for number, line in enumerate(deck.splitlines(), 1):
             for word in _WORD.findall(line.partition("#")[0]):
                 yield f"line {number}", word
-    elif isinstance(deck, list | tuple | np.ndarray):
+    elif isinstance(deck, list | tuple) or np.ndim(deck) == 1:
         for number, card in enumerate(deck, 1):
             yield f"card {number}", str(card).strip()
     else:

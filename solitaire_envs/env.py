@@ -1,6 +1,5 @@
 """The Gymnasium `Env` of every game."""
 
-import operator
 import zlib
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from solitaire_envs import episode
 from solitaire_envs.arguments import LAST_DEAL, whole_number
-from solitaire_envs.batch import Batch, make_info
+from solitaire_envs.batch import Batch, make_info, read_seed
 from solitaire_envs.deals import shuffled
 from solitaire_envs.episode import Array
 from solitaire_envs.rendering import RENDER_METADATA, Renderer
@@ -55,35 +54,39 @@ class SolitaireEnv(gym.Env[Array, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        shown = self._batch.reset([seed], [self._batch.read_options(options)])
-        super().reset(seed=None if seed is None else int(seed))
+        seed, start = read_seed(seed), self._batch.read_options(options)
+        super().reset(seed=seed)
+        self._batch.prepare(0, seed, start)
+        observation, _, _, _, info = self._advance(start.deal, 0)
+        self._batch.started = True
         if self.render_mode == "human":
             self.render()
-        return _only_game(*shown)
+        return observation, info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         batch = self._batch
-        if type(action) is not np.int64 and not (type(action) is int and 0 <= action < LAST_DEAL):
+        if type(action) is np.int64:
+            action = int(action)
+        if type(action) is not int or not 0 <= action < batch.actions:
             action = whole_number("the action", action, 0, batch.actions - 1)
-        if not batch.started:
+        if not batch.started:  # Tested here too, to spare each step a call.
             batch.require_started()
-        action = operator.index(action)
+        outcome = self._advance(episode.PLAY, action)
+        if self.render_mode == "human":
+            self.render()
+        return outcome
+
+    def _advance(self, deal: int, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        batch = self._batch
         observation = np.empty(batch.layout.size, np.int8)
         mask = np.empty(batch.actions, np.int8)
-        refused, reward, terminated, score, success, deal, illegal = batch.kernels.step_one(
-            batch.episodes, batch.settings, action, observation, mask
+        refused, reward, terminated, score, success, deal, illegal = batch.kernels.advance_one(
+            batch.episodes, batch.settings, deal, action, observation, mask
         )
         if refused:
             batch.refuse(0, action)
-        if self.render_mode == "human":
-            self.render()
-        return (
-            observation,
-            reward,
-            terminated,
-            False,
-            make_info(mask, score, success, deal, illegal),
-        )
+        info = make_info(mask, score, success, deal, illegal)
+        return observation, reward, terminated, False, info
 
     def action_masks(self) -> Array:
         """1 for each legal action, as `int8`. An ended game has none."""
@@ -91,7 +94,9 @@ class SolitaireEnv(gym.Env[Array, Any]):
 
     def observe(self) -> tuple[Array, dict[str, Any]]:
         """The observation and `info` of the game as it stands, such as after `restore_state`."""
-        return _only_game(*self._batch.observe())
+        self._batch.require_started()
+        observation, _, _, _, info = self._advance(episode.CARRY_ON, 0)
+        return observation, info
 
     def render(self) -> Any:
         return self._renderer.render([0], self.metadata["render_fps"])[0]
@@ -132,9 +137,3 @@ class SolitaireEnv(gym.Env[Array, Any]):
         for place in places:
             place[:], cards = cards[: len(place)], cards[len(place) :]
         current["deal"] = episode.GIVEN_DECK
-
-
-def _only_game(observations: Array, info: dict[str, Array]) -> tuple[Array, dict[str, Any]]:
-    return observations[0], {
-        key: values[0] if values.ndim > 1 else values.item() for key, values in info.items()
-    }

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_envs.compiled import entry, kernel
+from solitaire_envs.compiled import as_int, entry, kernel
 from solitaire_envs.deals import draw_below, shuffle
 from solitaire_envs.game import Game, Observation, Record, Start, Step, Write, record
 from solitaire_envs.memory import copy, fill
 
 Array = NDArray[Any]
 
-# Where a deal number goes, these stand for a given deck, the stream's next deal, and no reset.
-GIVEN_DECK, NEXT_DEAL, CARRY_ON = -1, -2, -3
+# Where a deal number goes, these stand for a given deck, the stream's next deal, no change,
+# and a step.
+GIVEN_DECK, NEXT_DEAL, CARRY_ON, PLAY = -1, -2, -3, -4
 NEXT_STEP, SAME_STEP, DISABLED = range(3)
 NO_STEP_LIMIT = -1
 # The rows of the two arrays through which a batch reports.
@@ -103,9 +104,8 @@ def first_refused(episodes: Array, settings: Array, actions: Array) -> int:
 
 
 class Kernels(NamedTuple):
-    reset: Callable[..., None]
-    observe: Callable[..., None]
-    step_one: Callable[..., tuple[bool, float, bool, int, bool, int, bool]]
+    advance_one: Callable[..., tuple[bool, float, bool, int, bool, int, bool]]
+    reset_batch: Callable[..., None]
     step_batch: Callable[..., int]
 
 
@@ -121,27 +121,32 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
     call = functools.partial(entry, variant=variant, folder=Path(inspect.getfile(step)).parent)
 
     @call
-    def reset(episodes: Array, settings: Array, deals: Array) -> None:
+    def reset_batch(
+        episodes: Array, settings: Array, deals: Array, observations: Array, masks: Array
+    ) -> None:
         for index in range(len(episodes)):
             if deals[index] != CARRY_ON:
                 begin(start, episodes[index], settings[0], deals[index])
-
-    @call
-    def observe(episodes: Array, observations: Array, masks: Array) -> None:
-        for index in range(len(episodes)):
             show(write, layout, episodes[index], observations[index], masks[index])
 
     @call
-    def step_one(
-        episodes: Array, settings: Array, action: int, values: Array, mask: Array
+    def advance_one(
+        episodes: Array, settings: Array, deal: int, action: int, values: Array, mask: Array
     ) -> tuple[bool, float, bool, int, bool, int, bool]:
-        """Refused, reward, terminated, score, success, deal, illegal."""
+        """Reset to a deal or, given `PLAY`, step: one call, so a single env compiles only once.
+
+        Returns refused, reward, terminated, score, success, deal and illegal.
+        """
         episode = episodes[0]
         game = episode.game
-        refused, reward, illegal = is_refused(episode, settings[0], action), 0.0, False
-        if not refused:
-            reward, illegal = take_turn(step, episode, settings[0], action)
-            show(write, layout, episode, values, mask)
+        refused, reward, illegal = False, 0.0, False
+        if deal == PLAY:
+            refused = is_refused(episode, settings[0], action)
+            if not refused:
+                reward, illegal = take_turn(step, episode, settings[0], action)
+        elif deal != CARRY_ON:
+            begin(start, episode, settings[0], deal)
+        show(write, layout, episode, values, mask)
         return refused, reward, game.over, game.score, game.won, episode.deal, illegal
 
     @call
@@ -183,7 +188,7 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
                     illegal = False
                     restarts += 1
             if restart:
-                begin(start, episode, settings, np.int64(NEXT_DEAL))
+                begin(start, episode, settings, as_int(NEXT_DEAL))
             show(write, layout, episode, observations[index], masks[index])
             rewards[index] = reward
             flags[TERMINATED, index] = terminated
@@ -194,4 +199,4 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
             numbers[DEAL, index] = episode.deal
         return restarts
 
-    return Kernels(reset, observe, step_one, step_batch)
+    return Kernels(advance_one, reset_batch, step_batch)

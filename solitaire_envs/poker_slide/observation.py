@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_envs.cards import LAST_CARD, NO_CARD, rank_index, suit_of
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_index, kernel
 from solitaire_envs.game import Record
 from solitaire_envs.layout import Field, Layout
 from solitaire_envs.memory import copy
@@ -54,7 +54,7 @@ def write_features(state: Record, features: Record) -> None:
             features.reserve_rank[reserve, rank_index(card)] = 1
             features.reserve_suit[reserve, suit_of(card)] = 1
     for line in range(LINES):
-        features.line_hand[line, np.uint8(table.hands[line])] = 1
+        features.line_hand[line, as_index(table.hands[line])] = 1
     copy(AS_MANY_ONES[table.turns_left], features.turns_left)
     copy(table.unseen, features.unseen)
 

@@ -8,7 +8,8 @@ from solitaire_envs.game import Record, outcome_fields, record
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import ACTIONS, NO_ACTION
 
-State = Settings = Record
+State = Record
+Settings = Record
 
 REWARDS = ("points", "win")
 POINTS_REWARD, WIN_REWARD = range(len(REWARDS))

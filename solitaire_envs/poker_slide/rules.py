@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import FIRST_CARD, NO_CARD, Cards
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_index, as_int, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.memory import fill
 from solitaire_envs.poker_slide.actions import (
@@ -77,7 +77,7 @@ def push(grid: Cards, arrow: int, card: int) -> int:
 def score_of(table: Table) -> int:
     score = 0
     for line in range(LINES):
-        score += POINTS[np.uint8(table.hands[line])]
+        score += POINTS[as_index(table.hands[line])]
     return score
 
 
@@ -142,7 +142,7 @@ def play(table: Table, action: int) -> tuple[int, int]:
     dropped = push(table.grid, arrow, card)
     table.discarded[dropped - FIRST_CARD] = 1
     for changed in range(ARROW_LINES.shape[1]):
-        line = np.int64(ARROW_LINES[arrow, changed])
+        line = as_int(ARROW_LINES[arrow, changed])
         table.hands[line] = hand_of(line_of(table.grid, line))
     return card, dropped
 

@@ -1,9 +1,7 @@
 """What a Spider player sees, as the layouts `FEATURES` and `CARDS`."""
 
-import numpy as np
-
 from solitaire_envs.cards import FACE_DOWN, KING, LAST_CARD, ONE_RANK, rank_index, suit_of
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_index, kernel
 from solitaire_envs.game import Record
 from solitaire_envs.layout import Field, Layout
 from solitaire_envs.memory import copy
@@ -59,11 +57,11 @@ def write_features(state: Record, features: Record) -> None:
         features.buried[index] = min(buried, MOST_BURIED)
         # Where no card shows, a 0 is written for the last card instead: a branch costs more.
         shows = height - run > face_down
-        under = column.cards[np.uint8(height - 1 - run * shows)]
+        under = column.cards[as_index(height - 1 - run * shows)]
         features.under_rank[index, rank_index(under)] = shows
         features.under_suit[index, suit_of(under)] = shows
         features.turns_up[index] = (face_down > 0) & (not shows)
-        blocked = column.cards[np.uint8(height - 1 - ordered * (buried > 0))]
+        blocked = column.cards[as_index(height - 1 - ordered * (buried > 0))]
         features.blocked_rank[index, rank_index(blocked)] = buried > 0
     features.deals_left[table.deals_left] = 1
     copy(table.foundations, features.foundations)

@@ -3,13 +3,14 @@
 import numpy as np
 
 from solitaire_envs.cards import KING, Cards
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.game import Record, outcome_fields, record
 from solitaire_envs.memory import fill
 from solitaire_envs.spider import repeats, rules
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, NO_ACTION, RESIGN
 
-State = Settings = Record
+State = Record
+Settings = Record
 
 REWARDS = ("foundations", "win", "shaped", "points")
 FOUNDATIONS_REWARD, WIN_REWARD, SHAPED_REWARD, POINTS_REWARD = range(len(REWARDS))
@@ -103,7 +104,7 @@ def progress(table: rules.Table) -> int:
 def start_without_repeats(state: State, deck: Cards, settings: Settings) -> None:
     # Every opening move turns a card up, so there is nothing to unmark.
     start(state, deck, settings)
-    repeats.start_afresh(state.history, state.table, np.int64(repeats.EVERY_COLUMN))
+    repeats.start_afresh(state.history, state.table, as_int(repeats.EVERY_COLUMN))
 
 
 @kernel

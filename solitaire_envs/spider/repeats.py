@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import FACE_DOWN, KING, ONE_RANK
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_index, as_int, kernel
 from solitaire_envs.deals import scramble
 from solitaire_envs.game import Record, record
 from solitaire_envs.memory import fill, lowest_bit
-from solitaire_envs.spider.actions import COLUMNS, move_action, move_of, split_action
+from solitaire_envs.spider.actions import COLUMNS, DEAL, move_action, move_of, split_action
 from solitaire_envs.spider.column import TALLEST, Column, cards_that_fit
 from solitaire_envs.spider.rules import Table, leftmost_empty, move_for
 
@@ -53,8 +53,8 @@ def column_key(column: Column) -> np.uint64:
 @kernel
 def run_key(last: int, count: int, place: int) -> np.uint64:
     """What a run adds to a column's key when its highest card lies at `place`."""
-    at_foot = np.uint64(last) * RUN_SCALE[np.uint8(count)] + RUN_OFFSET[np.uint8(count)]
-    return at_foot * PLACE_KEYS[np.uint8(place)]
+    at_foot = np.uint64(last) * RUN_SCALE[as_index(count)] + RUN_OFFSET[as_index(count)]
+    return at_foot * PLACE_KEYS[as_index(place)]
 
 
 @kernel
@@ -78,7 +78,7 @@ def set_column_key(history: History, index: int, key: np.uint64) -> None:
 @kernel
 def find(history: History, key: np.uint64) -> tuple[int, bool]:
     """The slot that holds the key or would take it, and whether it holds it."""
-    slot = int(np.int64(key % np.uint64(SLOTS)))
+    slot = as_int(key % np.uint64(SLOTS))
     while history.taken[slot >> 3] >> (slot & 7) & 1:
         if history.met[slot] == key:
             return slot, True
@@ -125,20 +125,32 @@ def is_fresh(history: History, table: Table, source: int, target: int, count: in
     source_key, target_key = column_keys_after(history, table, source, target, count)
     key = history.key + scramble(source_key) + scramble(target_key)
     key -= history.scrambled[source] + history.scrambled[target]
-    return history.moves < MOVE_LIMIT and not find(history, key)[1]
+    return not find(history, key)[1]
+
+
+@kernel
+def may_go_back(source: Column) -> bool:
+    """No move lays a card out of order, so one that lifts such a card leads somewhere new."""
+    return (source.ordered > 1) | (source.height == 1)
 
 
 @kernel
 def unmark_repeats(history: History, table: Table, legal: NDArray[np.int8]) -> bool:
     """Unmark the moves that repeat a position, and say if any move is left."""
+    if history.moves >= MOVE_LIMIT:
+        fill(legal[:DEAL], 0)
+        return False
     can_move = False
     # Five sources' moves fit in one word, and one long loop mispredicts less than ten short ones.
     for first in range(0, COLUMNS, 5):
         moves = 0
         for source in range(5):
-            moves |= np.int64(table.targets[first + source]) << move_action(source, 0)
+            targets = as_int(table.targets[first + source])
+            in_doubt = targets * may_go_back(table.columns[first + source])
+            moves |= in_doubt << move_action(source, 0)
+            can_move |= in_doubt != targets
         while moves:
-            action = np.uint8(move_action(first, 0) + lowest_bit(moves))
+            action = as_index(move_action(first, 0) + lowest_bit(moves))
             moves &= moves - 1
             source, target = move_of(action)
             count = cards_that_fit(table.columns[source], table.columns[target])

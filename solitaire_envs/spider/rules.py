@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import FIRST_CARD, KING, NO_CARD, Cards, rank_of, suit_of
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_index, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.memory import copy, fill
 from solitaire_envs.spider.actions import (
@@ -61,7 +61,7 @@ def lay_out(table: Table, deck: Cards) -> None:
     fill(table.foundations, 0)
     fill(table.unseen, 0)
     for card in deck:
-        table.unseen[np.uint8(card - FIRST_CARD)] += 1
+        table.unseen[as_index(card - FIRST_CARD)] += 1
     copy(deck[LAID_OUT:], table.stock)
     for index in range(COLUMNS):
         column = table.columns[index]
@@ -144,14 +144,14 @@ def find_targets(table: Table) -> bool:
     for rank in range(len(ending_up_to)):
         ending_up_to[rank] = 0
     for index in range(COLUMNS):
-        ending_up_to[np.uint8(rank_of(table.columns[index].last))] |= 1 << index
+        ending_up_to[as_index(rank_of(table.columns[index].last))] |= 1 << index
     table.empty = empty = ending_up_to[rank_of(NO_CARD)]
     for rank in range(1, len(ending_up_to)):
         ending_up_to[rank] |= ending_up_to[rank - 1]
     anywhere = 0
     for source in range(COLUMNS):
         low, high = ranks_that_take(table.columns[source])
-        targets = ending_up_to[np.uint8(high)] & ~ending_up_to[np.uint8(low)] | empty * (high > low)
+        targets = ending_up_to[as_index(high)] & ~ending_up_to[as_index(low)] | empty * (high > low)
         table.targets[source] = targets
         anywhere |= table.targets[source] != 0
     return anywhere != 0
