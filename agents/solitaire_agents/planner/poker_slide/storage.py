@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from solitaire_agents.atomic import write_whole
 from solitaire_agents.planner.poker_slide import features
 from solitaire_agents.planner.poker_slide.features import Weights
 
@@ -19,9 +20,7 @@ SHIPPED = Path(__file__).with_name("tables.safetensors")
 
 def write(path: Path, arrays: Mapping[str, NDArray[Any]], notes: Mapping[str, str]) -> None:
     """Replace the file in one step, so that an interruption leaves the old one whole."""
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(save(dict(arrays), {**notes, "format": FORMAT, "version": str(VERSION)}))
-    partial.replace(path)
+    write_whole(path, save(dict(arrays), {**notes, "format": FORMAT, "version": str(VERSION)}))
 
 
 def read(

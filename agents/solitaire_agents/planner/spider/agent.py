@@ -16,7 +16,7 @@ from solitaire_envs.registry import load_game
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import ACTIONS
 
-Records = NDArray[np.void]
+Records = NDArray[Any]
 
 POSITIONS = 3000
 MOST_EFFORT = 100
@@ -50,7 +50,7 @@ class SpiderPlanner:
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
         self._env_id = env_id
         suits = len({suit_of(card) for card in load_game(env_id).pack.tolist()})
-        self._judges = load_judge(shipped_path("formula"), suits)
+        self._judges = load_judge(shipped_path(f"{suits}-suit"), suits)
         self._efforts = effort_of(round(POSITIONS * effort))
         self._plans = np.zeros(0, PLAN)
         self._desks = np.zeros(1, DESK)
@@ -67,6 +67,7 @@ class SpiderPlanner:
         if len(self._plans) != len(seen):
             self._plans = np.zeros(len(seen), PLAN)
         self._plans["length"][begun] = self._plans["played"][begun] = 0
+        self._plans["rest_length"][begun] = 0
 
         actions = np.zeros(len(seen), np.int64)
         for slot in np.flatnonzero(masks.any(axis=1)).tolist():

@@ -10,7 +10,7 @@ import numpy as np
 
 from solitaire_agents.planner.spider.view import is_turning
 from solitaire_envs.cards import ACE, KING, rank_of, suit_of
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.column import MOST_FACE_DOWN, Column, follows_in_rank, follows_in_suit
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS, Table
@@ -93,7 +93,7 @@ def rank_group(rank: int) -> int:
 
 @kernel
 def tell_foundation(facts: Facts, suit: int) -> None:
-    tell(facts, np.int64(WHOLE), FOUNDATION[0])
+    tell(facts, as_int(WHOLE), FOUNDATION[0])
     tell(facts, FIRST_SUIT + suit, FOUNDATION[2])
 
 
@@ -127,7 +127,7 @@ def describe_table(facts: Facts, table: Table, suits: int) -> None:
 
 @kernel
 def describe_column(facts: Facts, column: Column) -> None:
-    whole, face_down = np.int64(WHOLE), column.face_down
+    whole, face_down = as_int(WHOLE), column.face_down
     if column.height == 0:
         tell_all(facts, EMPTY[0], EMPTY[1], EMPTY[2])
         return
@@ -183,7 +183,7 @@ def describe_column(facts: Facts, column: Column) -> None:
 @kernel
 def describe_run(facts: Facts, end: int, head_rank: int, rough_depth: int) -> None:
     length, group = head_rank - rank_of(end) + 1, FIRST_SUIT + suit_of(end)
-    tell(facts, np.int64(WHOLE), RUN_LENGTH[length])
+    tell(facts, as_int(WHOLE), RUN_LENGTH[length])
     tell(facts, group, RUN[length, rough_depth])
     if head_rank == KING:
         tell(facts, group, RUN_FROM_KING[length])

@@ -1,8 +1,10 @@
-"""The gradient of the network's cross-entropy against λ-returns, over whole games."""
+"""What the network learns: how much the formula will still gain, with later deals discounted.
 
-import math
+Every game teaches it something, where a win is too rare a signal at four suits.
+"""
 
-import numpy as np
+from typing import Any
+
 from numpy.typing import NDArray
 
 from solitaire_agents.planner.spider.network import (
@@ -13,20 +15,20 @@ from solitaire_agents.planner.spider.network import (
     Vector,
     add_to,
     add_up,
+    output_of,
     set_outputs,
     units_of,
 )
 from solitaire_envs.compiled import entry, kernel
 from solitaire_envs.game import Record
 
+LARGEST_ERROR = 3.0  # Larger ones count as this much, so that a few lucky games cannot rule.
+
 
 @kernel
-def chance_of_win(net: Network, end: Record, units: Vector, outputs: Vector) -> float:
-    logit = end.formula + add_up(net, end.stage, end.facts, units)
-    set_outputs(net, end.stage, np.float32(1), outputs)
-    for unit in range(UNITS):
-        logit += outputs[unit] * max(units[unit], 0)
-    return 1 / (1 + math.exp(-logit))
+def expected_gain(net: Network, end: Record, units: Vector, outputs: Vector) -> float:
+    set_outputs(net, end.stage, outputs)
+    return add_up(net, end.stage, end.facts, units) + output_of(units, outputs)
 
 
 @kernel
@@ -47,19 +49,24 @@ def propagate(slope: Network, end: Record, error: float, units: Vector, outputs:
 
 @entry
 def add_gradient(
-    nets: NDArray[np.void],
-    slopes: NDArray[np.void],
-    ends: NDArray[np.void],
-    outcome: float,
+    nets: NDArray[Any],
+    slopes: NDArray[Any],
+    ends: NDArray[Any],
+    final_formula: float,
+    discount: float,
     trace_decay: float,
     scratch: Vector,
-) -> float:
-    """Add a game's gradient to `slopes`, and return its squared error against the outcome."""
+) -> None:
+    """Add to `slopes` the gradient of one game's squared errors against its λ-returns."""
     units, outputs = scratch[:UNITS], scratch[UNITS:]
-    target, squared_error = outcome, 0.0
+    next_formula, later_gain, next_stage = final_formula, 0.0, 0
     for index in range(len(ends) - 1, -1, -1):
-        chance = chance_of_win(nets[0], ends[index], units, outputs)
-        propagate(slopes[0], ends[index], chance - target, units, outputs)
-        squared_error += (chance - outcome) ** 2
-        target = trace_decay * target + (1 - trace_decay) * chance
-    return squared_error
+        end = ends[index]
+        target = (
+            next_formula - end.formula + later_gain * (discount if end.stage > next_stage else 1)
+        )
+        gain = expected_gain(nets[end.kind], end, units, outputs)
+        error = min(max(gain - target, -LARGEST_ERROR), LARGEST_ERROR)
+        propagate(slopes[end.kind], end, error, units, outputs)
+        later_gain = trace_decay * target + (1 - trace_decay) * gain
+        next_formula, next_stage = end.formula, end.stage

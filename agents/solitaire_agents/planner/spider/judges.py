@@ -1,19 +1,21 @@
 """Judges on disk: a safetensors file with the formula's weights and the network's."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
+from solitaire_agents.atomic import write_whole
 from solitaire_agents.planner.spider.formula import FIRST_GUESS
 from solitaire_agents.planner.spider.network import JUDGE, NETWORK
 
-Judges = NDArray[np.void]  # An array of one, which is how compiled code takes a record.
+Judges = NDArray[Any]  # An array of one, which is how compiled code takes a record.
 
 FORMAT_VERSION = "1"
-SUITS = (1, 2, 4)
+_SETTINGS = ("trust", "margin")
 _LAYERS = NETWORK.names or ()
 
 
@@ -31,13 +33,10 @@ def first_judge(suits: int) -> Judges:
 
 def save_judge(judges: Judges, path: Path, command: str) -> None:
     tensors = {name: judges["formula"][name].copy() for name in FIRST_GUESS}
-    tensors["trust"] = judges["trust"].copy()
     if judges["trust"][0] > 0:
-        tensors |= {name: judges["net"][name][0].copy() for name in _LAYERS}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    save_file(tensors, partial, {"format_version": FORMAT_VERSION, "command": command})
-    partial.replace(path)
+        tensors |= {name: judges[name].copy() for name in _SETTINGS}
+        tensors |= {name: judges["nets"][name][0].copy() for name in _LAYERS}
+    write_whole(path, save(tensors, {"format_version": FORMAT_VERSION, "command": command}))
 
 
 def load_judge(path: Path, suits: int) -> Judges:
@@ -46,9 +45,11 @@ def load_judge(path: Path, suits: int) -> Judges:
         version = (file.metadata() or {}).get("format_version")
         if version != FORMAT_VERSION:
             raise ValueError(f"{path} has format {version}; this release reads {FORMAT_VERSION}")
-        judges["trust"] = file.get_tensor("trust")
         for name in FIRST_GUESS:
             judges["formula"][name] = file.get_tensor(name)
-        for name in _LAYERS if judges["trust"][0] > 0 else ():
-            judges["net"][name] = file.get_tensor(name)
+        if set(_LAYERS) <= set(file.keys()):
+            for name in _SETTINGS:
+                judges[name] = file.get_tensor(name)
+            for name in _LAYERS:
+                judges["nets"][name] = file.get_tensor(name)
     return judges

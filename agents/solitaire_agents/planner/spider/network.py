@@ -1,10 +1,6 @@
-"""The network that corrects the formula: one hidden layer, whose inputs add up column by column.
-
-A move changes two columns, so judging it takes two subtractions and two additions of vectors.
-"""
+"""The network that corrects the formula: one hidden layer, whose inputs add up column by column."""
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from solitaire_agents.planner.spider.features import (
@@ -16,10 +12,11 @@ from solitaire_agents.planner.spider.features import (
     Facts,
 )
 from solitaire_agents.planner.spider.formula import FORMULA
-from solitaire_envs.compiled import OPTIONS, kernel
+from solitaire_envs.compiled import kernel
 from solitaire_envs.game import Record, record
 
-Network = Judge = Record
+Network = Record
+Judge = Record
 Vector = NDArray[np.float32]
 
 WHOLE_UNITS, GROUP_UNITS = 32, 4
@@ -35,15 +32,22 @@ OUTPUT_OF_UNIT = np.concatenate(
     ]
 ).astype(np.uint8)
 EVERY_STAGE = STAGES  # The row of weights that is added to each stage's own.
-LOGITS_A_FORMULA_POINT = 0.04
+POINTS_AN_OUTPUT = 25  # Formula points.
 
 NETWORK = record(
     ("inputs", np.float32, (FACTS, WHOLE_UNITS)),
     ("direct", np.float32, (STAGES + 1, FACTS)),
     ("outputs", np.float32, (STAGES + 1, WHOLE_UNITS + 2 * GROUP_UNITS)),
 )
-# A position's value, as the logit of a win, is its formula plus `trust` times its network.
-JUDGE = record(("suits", np.int64), ("trust", np.float32), ("formula", FORMULA), ("net", NETWORK))
+BEFORE_DEAL, BEFORE_CARD = range(2)  # The two kinds of line end, which have a network each.
+# An end's value is its formula plus `trust` times the gain that its network expects.
+JUDGE = record(
+    ("suits", np.int64),
+    ("trust", np.float32),
+    ("margin", np.float32),  # How far below the best by the formula an end may be chosen.
+    ("formula", FORMULA),
+    ("nets", NETWORK, (2,)),
+)
 
 
 @kernel
@@ -65,7 +69,7 @@ def add_up(net: Network, stage: int, facts: Facts, units: Vector) -> float:
         first, count = units_of(facts.groups[index])
         add_to(units[first : first + count], net.inputs[fact])
         direct += net.direct[stage, fact] + net.direct[EVERY_STAGE, fact]
-    return direct
+    return float(direct)
 
 
 @kernel
@@ -75,19 +79,15 @@ def add_to(total: Vector, part: Vector) -> None:
 
 
 @kernel
-def set_outputs(net: Network, stage: int, scale: float, outputs: Vector) -> None:
+def set_outputs(net: Network, stage: int, outputs: Vector) -> None:
     for unit in range(UNITS):
         shared = OUTPUT_OF_UNIT[unit]
-        outputs[unit] = scale * (net.outputs[stage, shared] + net.outputs[EVERY_STAGE, shared])
+        outputs[unit] = net.outputs[stage, shared] + net.outputs[EVERY_STAGE, shared]
 
 
-@register_jitable(fastmath=True, **OPTIONS)  # Lets the sum be taken eight units at a time.
-def output_after(
-    outputs: Vector, units: Vector, less: Vector, more: Vector, fewer: Vector, extra: Vector
-) -> float:
-    """The hidden layer's output once two columns' inputs have been exchanged for two others'."""
+@kernel
+def output_of(units: Vector, outputs: Vector) -> float:
     total = np.float32(0)
     for unit in range(UNITS):
-        level = units[unit] - less[unit] + more[unit] - fewer[unit] + extra[unit]
-        total += outputs[unit] * max(level, np.float32(0))
-    return total
+        total += outputs[unit] * max(units[unit], np.float32(0))
+    return float(total)

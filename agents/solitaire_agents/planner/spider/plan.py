@@ -3,6 +3,7 @@
 import numpy as np
 
 from solitaire_agents.planner.spider.network import Judge
+from solitaire_agents.planner.spider.rerank import OPINIONS, rerank
 from solitaire_agents.planner.spider.search import (
     LONGEST_LINE,
     NO_NODE,
@@ -12,35 +13,44 @@ from solitaire_agents.planner.spider.search import (
     explore,
 )
 from solitaire_agents.planner.spider.view import copy_table, fingerprint, is_turning
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider import rules
 from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN, move_action, split_action
+from solitaire_envs.spider.repeats import EVERY_COLUMN
 from solitaire_envs.spider.rules import Table
 
-Plan = Desk = Effort = Record
+Plan = Record
+Desk = Record
+Effort = Record
 
 MOST_ACTIONS = LONGEST_LINE + 2 * COLUMNS
 MOVES_AN_EMPTY_COLUMN_IS_WORTH = 4
-LAST_CHANCE_SEARCHES = 15
 
+# How many positions a search looks at.
 EFFORT = record(
-    ("positions", np.int64),  # A search.
-    ("last_chance", np.int64),  # Positions to look at before giving up.
+    ("usual", np.int64),
+    ("thorough", np.int64),  # Before a deal, which buries what was missed, and after the last.
+    ("last_chance", np.int64),  # Before giving up.
 )
 PLAN = record(
     ("length", np.int64),
     ("played", np.int64),
     ("actions", np.int64, (MOST_ACTIONS,)),
     ("before", np.uint64, (MOST_ACTIONS,)),  # The fingerprint of the table before each action.
+    # The line's other moves, as source, target and count, for the next search to start from.
+    ("rest_length", np.int64),
+    ("rest", np.int8, (MOST_ACTIONS, 3)),
 )
 # Working memory, large but mostly untouched.
 DESK = record(
     ("search", SEARCH),
+    ("opinions", OPINIONS),
     ("table", rules.TABLE),
     ("trial", rules.TABLE),
     ("end", np.int64),  # The node that the plan heads for.
     ("line", np.int32, (MOST_ACTIONS,)),  # The nodes on the way there, last first.
+    ("chosen", np.int32, (MOST_ACTIONS,)),  # Those of them to play now.
     ("places", np.int8, (COLUMNS,)),
 )
 
@@ -56,39 +66,37 @@ def trace_line(desk: Desk, end: int) -> int:
 
 
 @kernel
-def keep_needed_moves(desk: Desk, length: int, last: int, cut: bool) -> tuple[int, int]:
-    """Count the moves that `line[last]` depends on, itself included, and the empty columns they use.
+def choose_moves(desk: Desk, length: int, last: int, columns: int) -> tuple[int, int]:
+    """Choose the moves up to `line[last]` on which a set of columns depends.
 
-    With `cut`, they become the line.
+    Returns how many they are, and how many empty columns they use up.
     """
     nodes = desk.search.nodes
-    columns = 1 << nodes[desk.line[last]].source
-    kept = used = 0
+    count = used = 0
     for step in range(last, length):
         node = nodes[desk.line[step]]
         touched = 1 << node.source | 1 << node.target
         if touched & columns:
             columns |= touched
             used += nodes[node.parent].empty - node.empty
-            if cut:
-                desk.line[kept] = desk.line[step]
-            kept += 1
-    return kept, used
+            desk.chosen[count] = desk.line[step]
+            count += 1
+    return count, used
 
 
 @kernel
-def cut_to_first_card(desk: Desk, length: int) -> int:
+def choose_first_card(desk: Desk, length: int) -> int:
     """See a card as cheaply as the line allows: its other moves stay open, and may prove wrong."""
     nodes = desk.search.nodes
-    best, least = NO_NODE, 0
+    last, columns, least = 0, EVERY_COLUMN, np.inf
     for step in range(length):
         node = nodes[desk.line[step]]
         if node.turning > nodes[node.parent].turning:
-            moves, used = keep_needed_moves(desk, length, step, np.bool_(False))
-            cost = moves + MOVES_AN_EMPTY_COLUMN_IS_WORTH * used
-            if best == NO_NODE or cost <= least:
-                best, least = step, cost
-    return length if best == NO_NODE else keep_needed_moves(desk, length, best, np.bool_(True))[0]
+            count, used = choose_moves(desk, length, step, 1 << node.source)
+            cost = count + MOVES_AN_EMPTY_COLUMN_IS_WORTH * used
+            if cost <= least:
+                last, columns, least = step, 1 << node.source, cost
+    return choose_moves(desk, length, last, columns)[0]
 
 
 @kernel
@@ -98,16 +106,16 @@ def add_action(plan: Plan, table: Table, action: int) -> None:
 
 
 @kernel
-def write_line(desk: Desk, length: int, plan: Plan) -> bool:
-    """Play the line on the trial table, into the plan. Stop, and say so, if a card turns up."""
+def write_moves(desk: Desk, count: int, plan: Plan) -> bool:
+    """Try the chosen moves out, into the plan. Stop, and say so, if a card turns up."""
     table, places = desk.trial, desk.places
     copy_table(desk.table, table)
     plan.length = plan.played = 0
     for index in range(COLUMNS):
         places[index] = index
-    for step in range(length - 1, -1, -1):
-        node = desk.search.nodes[desk.line[step]]
-        source, target = np.int64(places[node.source]), np.int64(places[node.target])
+    for step in range(count - 1, -1, -1):
+        node = desk.search.nodes[desk.chosen[step]]
+        source, target = as_int(places[node.source]), as_int(places[node.target])
         action = move_action(source, target)
         if table.columns[target].height == 0 and node.count < table.columns[source].run:
             # A split goes to the leftmost empty column, which then plays the target's part.
@@ -117,10 +125,25 @@ def write_line(desk: Desk, length: int, plan: Plan) -> bool:
             places[node.target] = target = leftmost
             action = split_action(source, node.count)
         add_action(plan, table, action)
-        rules.move(table, source, target, np.int64(node.count))
+        node.played = True
+        rules.move(table, source, target, as_int(node.count))
         if is_turning(table.columns[source]) or is_turning(table.columns[target]):
             return True
     return False
+
+
+@kernel
+def keep_rest(desk: Desk, length: int, plan: Plan) -> None:
+    for step in range(length - 1, -1, -1):
+        node = desk.search.nodes[desk.line[step]]
+        if not node.played:
+            move = plan.rest[plan.rest_length]
+            move[0], move[1], move[2] = (
+                desk.places[node.source],
+                desk.places[node.target],
+                node.count,
+            )
+            plan.rest_length += 1
 
 
 @kernel
@@ -133,30 +156,35 @@ def most_foundations(search: Search) -> int:
 
 
 @kernel
+def choose_end(desk: Desk, judge: Judge, effort: Effort, plan: Plan) -> int:
+    search, table = desk.search, desk.table
+    positions, every_split = effort.usual if table.deals_left > 0 else effort.thorough, False
+    for _ in range(2):
+        explore(search, judge.formula, table, plan.rest[: plan.rest_length], positions, every_split)
+        if search.best_end == NO_NODE:
+            positions, every_split = effort.last_chance, True
+        elif search.nodes[search.best_end].turning == 0 < search.queued and table.deals_left > 0:
+            positions = effort.thorough
+        else:
+            break
+    return NO_NODE if search.best_end == NO_NODE else rerank(desk.opinions, search, judge, table)
+
+
+@kernel
 def make_plan(desk: Desk, judge: Judge, effort: Effort, plan: Plan) -> None:
     """Plan from `desk.table` as far as a new card, a deal or the end, so that play cannot loop."""
     search, table = desk.search, desk.table
-    hidden = 0
-    for index in range(len(table.unseen)):
-        hidden += table.unseen[index]
-    # The network judges chances; with nothing hidden there are none, only a puzzle to solve.
-    trust = judge.trust if hidden > 0 else np.float32(0)
-    for last_chance in (False, True):
-        positions = effort.last_chance if last_chance else effort.positions
-        explore(search, judge, table, positions, trust, last_chance)
-        if search.best_end != NO_NODE:
-            break
-        trust = np.float32(0)
-    desk.end = search.best_end
-
+    desk.end = choose_end(desk, judge, effort, plan)
     end = most_foundations(search) if desk.end == NO_NODE else desk.end
-    length = cut_to_first_card(desk, trace_line(desk, end))
-    if write_line(desk, length, plan):
+    length = trace_line(desk, end)
+    plan.rest_length = 0
+    if write_moves(desk, choose_first_card(desk, length), plan):
+        keep_rest(desk, length, plan)
         return
     if desk.end != NO_NODE and table.deals_left > 0:
-        add_action(plan, desk.trial, np.int64(DEAL))
+        add_action(plan, desk.trial, as_int(DEAL))
     elif plan.length == 0:
-        add_action(plan, table, np.int64(RESIGN) if table.deals_left == 0 else any_fill(table))
+        add_action(plan, table, as_int(RESIGN) if table.deals_left == 0 else any_fill(table))
 
 
 @kernel
@@ -167,9 +195,9 @@ def any_fill(table: Table) -> int:
         if table.columns[index].height > table.columns[tallest].height:
             tallest = index
     if table.columns[tallest].run > 1:
-        return split_action(tallest, np.int64(1))
+        return split_action(tallest, as_int(1))
     return move_action(tallest, rules.leftmost_empty(table))
 
 
 def effort_of(positions: int) -> np.ndarray:
-    return np.array([(positions, LAST_CHANCE_SEARCHES * positions)], EFFORT)
+    return np.array([(positions, 6 * positions, 25 * positions)], EFFORT)

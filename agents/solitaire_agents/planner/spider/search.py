@@ -6,16 +6,7 @@ be seen, where the player can deal, or in a win.
 
 import numpy as np
 
-from solitaire_agents.planner.spider.features import describe_table
-from solitaire_agents.planner.spider.network import (
-    LOGITS_A_FORMULA_POINT,
-    UNITS,
-    Judge,
-    add_to,
-    add_up,
-    output_after,
-    set_outputs,
-)
+from solitaire_agents.planner.spider.formula import Formula
 from solitaire_agents.planner.spider.piles import (
     PILES,
     forget_piles,
@@ -25,21 +16,22 @@ from solitaire_agents.planner.spider.piles import (
 )
 from solitaire_agents.planner.spider.view import is_turning
 from solitaire_envs.cards import ACE, rank_of
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.actions import COLUMNS, DEAL
 from solitaire_envs.spider.column import TALLEST, cards_that_fit
 from solitaire_envs.spider.rules import FOUNDATIONS, Table, columns_allow_deal
 
-Node = Search = Record
+Node = Record
+Search = Record
 
 MOST_NODES = 2**20
 ROOM_TO_FILL = 2048  # Nodes kept back for filling the empty columns before a deal.
 LONGEST_LINE = 200
 NO_NODE, ROOT = -1, 0
-COST_OF_A_MOVE = 0.002
-WON, WORST = 1000.0, -1000.0
-PRIORITY_STEPS = 2**16
+COST_OF_A_MOVE = 0.05
+WON = 10_000.0
+PRIORITY_STEPS = 2**10
 
 NODE = record(
     ("value", np.float32),
@@ -49,6 +41,7 @@ NODE = record(
     ("source", np.int8),
     ("target", np.int8),
     ("count", np.int8),
+    ("played", np.bool_),  # It is part of the plan.
     ("depth", np.uint8),
     ("turning", np.int8),
     ("empty", np.int8),
@@ -57,10 +50,8 @@ NODE = record(
 )
 SEARCH = record(
     ("piles", PILES),
-    ("outputs", np.float32, (UNITS,)),
-    ("table_units", np.float32, (UNITS,)),
-    ("units", np.float32, (UNITS,)),  # Of the node being expanded.
-    ("table_value", np.float32),
+    ("deals_left", np.int64),
+    ("table_value", np.float32),  # Of the foundations completed before the search.
     ("count", np.int64),
     ("queued", np.int64),
     ("slots", np.int64),
@@ -101,7 +92,7 @@ def dequeue(search: Search) -> int:
 
 @kernel
 def is_new(search: Search, key: np.uint64) -> bool:
-    slot = np.int64(key >> np.uint64(1)) & (search.slots - 1)
+    slot = as_int(key >> np.uint64(1)) & (search.slots - 1)
     while search.met[slot] != 0:
         if search.met[slot] == key:
             return False
@@ -127,7 +118,7 @@ def takers(search: Search, node: Node) -> int:
 def is_end(search: Search, node: Node) -> bool:
     if node.turning > 0 or node.completed == FOUNDATIONS:
         return True
-    return search.piles.stage > 0 and columns_allow_deal(node.empty, node.cards)
+    return search.deals_left > 0 and columns_allow_deal(node.empty > 0, node.cards)
 
 
 @kernel
@@ -136,16 +127,15 @@ def is_better(search: Search, number: int, best: int) -> bool:
 
 
 @kernel
-def promise(search: Search, judge: Judge, node: Node) -> float:
+def promise(search: Search, formula: Formula, node: Node) -> float:
     """What moves a node up the queue, beyond its value.
 
     Independent moves of equal worth combine into countless positions with nothing new in them,
     which would use the whole search up. So those that bring a column to a new best come first.
     """
-    formula = judge.formula
     source = search.piles.all[node.piles[node.source]]
     target = search.piles.all[node.piles[node.target]]
-    to_beat = node.value - LOGITS_A_FORMULA_POINT * formula.novel_margin
+    to_beat = node.value - formula.novel_margin
     novel = (to_beat > source.best) + (to_beat > target.best)
     source.best, target.best = max(source.best, node.value), max(target.best, node.value)
     bonus = formula.one_novel * (novel > 0) + formula.two_novel * (novel > 1)
@@ -153,41 +143,37 @@ def promise(search: Search, judge: Judge, node: Node) -> float:
 
 
 @kernel
-def admit(search: Search, judge: Judge, value: float) -> None:
+def admit(search: Search, formula: Formula, value: float) -> None:
     """Finish the node that was just built in the next free place."""
     number = search.count
     search.count += 1
     node = search.nodes[number]
-    value += LOGITS_A_FORMULA_POINT * judge.formula.taker * takers(search, node)
+    node.played = False
+    value += formula.taker * takers(search, node)
     node.value = WON if node.completed == FOUNDATIONS else value - COST_OF_A_MOVE * node.depth
     if is_better(search, number, search.best_end) and is_end(search, node):
         search.best_end = number
     if is_better(search, number, search.best_blind) and node.turning == 0:
         search.best_blind = number
     if node.depth < LONGEST_LINE:
-        enqueue(search, number, node.value + LOGITS_A_FORMULA_POINT * promise(search, judge, node))
+        enqueue(search, number, node.value + promise(search, formula, node))
 
 
 @kernel
 def add_up_node(search: Search, node: Node) -> tuple[np.uint64, float]:
-    """Set the hidden layer's inputs. Return the node's key and the rest of its value."""
-    piles = search.piles
+    """The node's key, and the sum of its columns' values."""
     key, value = np.uint64(0), search.table_value
-    for unit in range(UNITS):
-        search.units[unit] = search.table_units[unit]
     for index in range(COLUMNS):
-        pile = piles.all[node.piles[index]]
+        pile = search.piles.all[node.piles[index]]
         key += pile.scrambled
         value += pile.value
-        if piles.trust > 0:
-            add_to(search.units, piles.units[node.piles[index]])
     return key, value
 
 
 @kernel
 def try_move(
     search: Search,
-    judge: Judge,
+    formula: Formula,
     parent: int,
     move: tuple[int, int, int],
     parent_key: np.uint64,
@@ -199,8 +185,8 @@ def try_move(
     was_from, was_to = piles.all[old_from], piles.all[old_to]
     if was_to.column.height + count > TALLEST:
         return
-    new_from = pile_after(piles, judge, old_from, was_from.column.last, -count)
-    new_to = pile_after(piles, judge, old_to, was_from.column.last, count)
+    new_from = pile_after(piles, formula, old_from, was_from.column.last, -count)
+    new_to = pile_after(piles, formula, old_to, was_from.column.last, count)
     now_from, now_to = piles.all[new_from], piles.all[new_to]
     change = now_from.scrambled + now_to.scrambled - was_from.scrambled - was_to.scrambled
     if not is_new(search, parent_key + change):
@@ -219,21 +205,11 @@ def try_move(
     node.completed = before.completed + now_to.completed - was_to.completed
 
     value = parent_value + now_from.value + now_to.value - was_from.value - was_to.value
-    if piles.trust > 0:
-        units = piles.units
-        value += output_after(
-            search.outputs,
-            search.units,
-            units[old_from],
-            units[new_from],
-            units[old_to],
-            units[new_to],
-        )
-    admit(search, judge, value)
+    admit(search, formula, value)
 
 
 @kernel
-def expand(search: Search, judge: Judge, number: int, every_split: bool) -> None:
+def expand(search: Search, formula: Formula, number: int, every_split: bool) -> None:
     """Try each move. A split is worth trying if another whole run fits the card it uncovers."""
     piles, node = search.piles, search.nodes[number]
     key, value = add_up_node(search, node)
@@ -253,15 +229,15 @@ def expand(search: Search, judge: Judge, number: int, every_split: bool) -> None
                 other = piles.all[node.piles[target]].column
                 count = cards_that_fit(column, other)
                 if count > 0 and other.height > 0:
-                    try_move(search, judge, number, (source, target, count), key, value)
+                    try_move(search, formula, number, (source, target, count), key, value)
         if first_empty < COLUMNS:
             for count in range(1, min(column.run, column.height - 1) + 1):
                 if every_split or count == column.run or head_ranks >> rank + count & 1:
-                    try_move(search, judge, number, (source, first_empty, count), key, value)
+                    try_move(search, formula, number, (source, first_empty, count), key, value)
 
 
 @kernel
-def plant(search: Search, judge: Judge, table: Table, positions: int, trust: float) -> None:
+def plant(search: Search, formula: Formula, table: Table, positions: int) -> None:
     """Start a search from the table."""
     piles = search.piles
     search.slots = 1
@@ -269,29 +245,25 @@ def plant(search: Search, judge: Judge, table: Table, positions: int, trust: flo
         search.slots *= 2
     for slot in range(search.slots):
         search.met[slot] = 0
-    forget_piles(piles, 2 * search.slots, table.deals_left, trust)
+    forget_piles(piles, 2 * search.slots)
     search.count = search.queued = 0
     search.best_end = search.best_blind = NO_NODE
 
-    piles.facts.count = 0
-    describe_table(piles.facts, table, judge.suits)
-    search.table_value = trust * add_up(judge.net, piles.stage, piles.facts, search.table_units)
-    search.table_value += LOGITS_A_FORMULA_POINT * judge.formula.foundation * table.completed
-    set_outputs(judge.net, piles.stage, trust, search.outputs)
+    search.deals_left = table.deals_left
+    search.table_value = formula.foundation * table.completed
 
     root = search.nodes[ROOT]
     root.parent, root.completed = NO_NODE, table.completed
     root.source = root.target = root.depth = root.turning = root.empty = root.cards = 0
     for index in range(COLUMNS):
         column = table.columns[index]
-        root.piles[index] = pile_of(piles, judge, column)
+        root.piles[index] = pile_of(piles, formula, column)
         root.turning += is_turning(column)
         root.empty += column.height == 0
         root.cards += column.height
     key, value = add_up_node(search, root)
     is_new(search, key)
-    same = search.units
-    admit(search, judge, value + output_after(search.outputs, same, same, same, same, same))
+    admit(search, formula, value)
 
 
 @kernel
@@ -300,14 +272,14 @@ def can_expand(search: Search, nodes: int) -> bool:
 
 
 @kernel
-def fill_empty_columns(search: Search, judge: Judge) -> None:
+def fill_empty_columns(search: Search, formula: Formula) -> None:
     """The search shuns filling an empty column, but a deal needs it: fill them one by one."""
     number = search.best_blind
     while number != NO_NODE and not is_end(search, search.nodes[number]):
-        if not can_expand(search, np.int64(MOST_NODES)):
+        if not can_expand(search, as_int(MOST_NODES)):
             return
         parent, number = number, NO_NODE
-        expand(search, judge, parent, np.bool_(True))
+        expand(search, formula, parent, every_split=True)
         for child in range(parent + 1, search.count):
             node = search.nodes[child]
             fills = node.parent == parent and node.empty < search.nodes[parent].empty
@@ -316,16 +288,32 @@ def fill_empty_columns(search: Search, judge: Judge) -> None:
 
 
 @kernel
+def follow(search: Search, formula: Formula, line: Record) -> None:
+    """Take up what is left of the last search's line, which may have been hard to find."""
+    for step in range(min(len(line), LONGEST_LINE)):
+        parent = search.count - 1
+        node = search.nodes[parent]
+        source, target, count = as_int(line[step, 0]), as_int(line[step, 1]), as_int(line[step, 2])
+        column = search.piles.all[node.piles[source]].column
+        other = search.piles.all[node.piles[target]].column
+        fit = cards_that_fit(column, other)
+        if not is_turning(column) and (count == fit or (count < fit and other.height == 0)):
+            key, value = add_up_node(search, node)
+            try_move(search, formula, parent, (source, target, count), key, value)
+
+
+@kernel
 def explore(
-    search: Search, judge: Judge, table: Table, positions: int, trust: float, every_split: bool
+    search: Search, formula: Formula, table: Table, rest: Record, positions: int, every_split: bool
 ) -> None:
     """Look at about that many positions; `best_end` is then where the best line leads."""
-    plant(search, judge, table, positions, trust)
-    limit = min(positions + DEAL, MOST_NODES - ROOM_TO_FILL)
+    plant(search, formula, table, positions)
+    follow(search, formula, rest)
+    limit = min(search.count + positions + DEAL, MOST_NODES - ROOM_TO_FILL)
     while search.queued > 0 and can_expand(search, limit):
         number = dequeue(search)
         if search.nodes[number].completed == FOUNDATIONS:
             return
-        expand(search, judge, number, every_split)
+        expand(search, formula, number, every_split)
     if table.deals_left > 0:
-        fill_empty_columns(search, judge)
+        fill_empty_columns(search, formula)

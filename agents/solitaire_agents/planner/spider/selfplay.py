@@ -1,12 +1,14 @@
 """Whole games in compiled code, for tuning and training. The planner still sees only `"cards"`."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.planner.spider.features import FACT_LIST, describe_table
-from solitaire_agents.planner.spider.network import LOGITS_A_FORMULA_POINT, Judge
-from solitaire_agents.planner.spider.piles import describe_pile, pile_worth
+from solitaire_agents.planner.spider.network import POINTS_AN_OUTPUT, Judge
 from solitaire_agents.planner.spider.plan import DESK, PLAN, Desk, make_plan
+from solitaire_agents.planner.spider.rerank import describe_pile, kind_of
 from solitaire_agents.planner.spider.search import NO_NODE, takers
 from solitaire_agents.planner.spider.view import read_table
 from solitaire_envs import spider
@@ -19,11 +21,11 @@ from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.observation import write_cards
 from solitaire_envs.spider.rules import DEALS, FACE_DOWN_CARDS, FOUNDATIONS
 
-Records = NDArray[np.void]
+Records = NDArray[Any]
 
 MOST_ENDS = FACE_DOWN_CARDS + DEALS
 # The position at which a plan's line ended: what the network learns from.
-END = record(("stage", np.int32), ("formula", np.float32), ("facts", FACT_LIST))
+END = record(("stage", np.int16), ("kind", np.int16), ("formula", np.float32), ("facts", FACT_LIST))
 CARDS = spider.CARDS.dtype
 
 
@@ -31,6 +33,7 @@ CARDS = spider.CARDS.dtype
 def describe_end(desk: Desk, judge: Judge, end: Record) -> None:
     node = desk.search.nodes[desk.end]
     end.stage = desk.table.deals_left
+    end.kind = kind_of(node)
     end.facts.count = 0
     describe_table(end.facts, desk.table, judge.suits)
     worth = judge.formula.foundation * desk.table.completed
@@ -38,8 +41,8 @@ def describe_end(desk: Desk, judge: Judge, end: Record) -> None:
     for index in range(COLUMNS):
         pile = desk.search.piles.all[node.piles[index]]
         describe_pile(end.facts, pile)
-        worth += pile_worth(judge, pile)
-    end.formula = LOGITS_A_FORMULA_POINT * worth
+        worth += pile.value
+    end.formula = worth / POINTS_AN_OUTPUT
 
 
 @entry
@@ -56,7 +59,7 @@ def _play_game(
 ) -> tuple[int, int]:
     state, desk, judge, plan = states[0], desks[0], judges[0], plans[0]
     play.start(state, deck, settings[0])
-    count = steps = 0
+    count = steps = plan.rest_length = 0
     while not state.over:
         for place in range(len(seen)):
             seen[place] = 0

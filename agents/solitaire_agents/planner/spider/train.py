@@ -11,32 +11,33 @@ from pathlib import Path
 
 import numpy as np
 import typer
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
+from solitaire_agents.atomic import write_whole
 from solitaire_agents.planner.spider.gradient import add_gradient
 from solitaire_agents.planner.spider.judges import Judges, load_judge, save_judge
-from solitaire_agents.planner.spider.network import EVERY_STAGE, NETWORK, UNITS
+from solitaire_agents.planner.spider.network import EVERY_STAGE, NETWORK, POINTS_AN_OUTPUT, UNITS
 from solitaire_agents.planner.spider.plan import effort_of
 from solitaire_agents.planner.spider.selfplay import SelfPlay, training_deal
+from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.rules import FOUNDATIONS
 
 GAMES_A_ROUND = 1000
 GAMES_A_BATCH = 16
-GAMES_BETWEEN_BATCHES = 2
-GAMES_REMEMBERED = 10_000
-AVERAGED_BATCHES = 300  # The player uses a running mean of the weights, which is far less noisy.
-WORTH_OF_A_FOUNDATION = 0.02  # In a lost game, beside 1 for a win.
+GAMES_BETWEEN_BATCHES = 4
+GAMES_REMEMBERED = 25_000
+AVERAGED_BATCHES = 1500  # The player uses a running mean of the weights, which is far less noisy.
 
 
 class Learner:
     """AdamW over the network as one flat vector."""
 
     def __init__(self, judges: Judges, seed: int) -> None:
-        net = judges["net"].copy()
-        if judges["trust"][0] == 0:
+        net = judges["nets"][0].copy()
+        if not judges["trust"].any():
             rng = np.random.default_rng(seed)
             net["inputs"] = rng.normal(0, 0.05, net["inputs"].shape)
-            net["outputs"][0, EVERY_STAGE] = rng.normal(0, 0.05, net["outputs"].shape[-1])
+            net["outputs"][:, EVERY_STAGE] = rng.normal(0, 0.05, net["outputs"].shape[-1])
         weights = net.view(np.float32)
         self.state = {
             "weights": weights,
@@ -48,15 +49,20 @@ class Learner:
         self.scratch = np.zeros(2 * UNITS, np.float32)
 
     def learn(
-        self, games: list[tuple[np.ndarray, float]], rate: float, decay: float, trace_decay: float
+        self,
+        games: list[tuple[np.ndarray, float]],
+        rate: float,
+        decay: float,
+        discount: float,
+        trace_decay: float,
     ) -> None:
         weights, average, mean, square, batches = (
             self.state[name] for name in ("weights", "average", "mean", "square", "batches")
         )
         slope = np.zeros_like(weights)
         nets, slopes = weights.view(NETWORK), slope.view(NETWORK)
-        for ends, outcome in games:
-            add_gradient(nets, slopes, ends, outcome, trace_decay, self.scratch)
+        for ends, final in games:
+            add_gradient(nets, slopes, ends, final, discount, trace_decay, self.scratch)
         batches += 1
         count = int(batches[0])
         mean += 0.1 * (slope - mean)
@@ -73,15 +79,18 @@ def train(
     rounds: int = 20,
     positions: int = 1000,
     rate: float = 0.001,
-    decay: float = 0.05,
-    trace_decay: float = 0.6,
-    trust: float = 1.0,
+    decay: float = 0.15,
+    discount: float = 0.75,
+    trace_decay: float = 0.5,
+    trust: float = 0.7,
+    margin: float = 12,
     seed: int = 2,
 ) -> None:
     """Play and learn for that many rounds of 1,000 games."""
     command = (
         f"train {start.name} --suits {suits} --positions {positions} --rate {rate} "
-        f"--decay {decay} --trace-decay {trace_decay} --trust {trust} --seed {seed}"
+        f"--decay {decay} --discount {discount} --trace-decay {trace_decay} "
+        f"--trust {trust} --margin {margin} --seed {seed}"
     )
     judges = load_judge(start, suits)
     learner, checkpoint = Learner(judges, seed), out.with_suffix(".checkpoint")
@@ -89,6 +98,8 @@ def train(
         learner.state, judges = load_file(checkpoint), load_judge(out, suits)
     player, effort = SelfPlay(suits), effort_of(positions)
     memory: deque[tuple[np.ndarray, float]] = deque(maxlen=GAMES_REMEMBERED)
+    formula = judges["formula"][0]
+    won = float(FOUNDATIONS * formula["foundation"] + COLUMNS * formula["empty"]) / POINTS_AN_OUTPUT
 
     done = int(learner.state["batches"][0]) * GAMES_BETWEEN_BATCHES // GAMES_A_ROUND
     for number in range(done, rounds):
@@ -97,16 +108,16 @@ def train(
         for game in range(GAMES_A_ROUND):
             score = player.play(training_deal(seed, number * GAMES_A_ROUND + game), judges, effort)
             wins += score == FOUNDATIONS
-            outcome = 1.0 if score == FOUNDATIONS else WORTH_OF_A_FOUNDATION * score
-            memory.append((player.ends.copy(), outcome))
+            final = won if score == FOUNDATIONS else float(player.ends["formula"][-1])
+            memory.append((player.ends.copy(), final))
             if (game + 1) % GAMES_BETWEEN_BATCHES == 0:
                 batch = [memory[index] for index in rng.integers(len(memory), size=GAMES_A_BATCH)]
-                learner.learn(batch, rate, decay, trace_decay)
-                judges["net"] = learner.state["average"].view(NETWORK)
-        judges["trust"] = trust  # A new network only watches its first round.
+                learner.learn(batch, rate, decay, discount, trace_decay)
+                judges["nets"] = learner.state["average"].view(NETWORK)
+        # A new network only watches its first round.
+        judges["trust"], judges["margin"] = trust, margin
         save_judge(judges, out, f"{command} --rounds {number + 1}")
-        save_file(learner.state, out.with_suffix(".partial"))
-        out.with_suffix(".partial").replace(checkpoint)
+        write_whole(checkpoint, save(learner.state))
         minutes = time.process_time() / 60
         print(f"round {number + 1}: {wins} wins, {minutes:.1f} CPU-minutes", file=sys.stderr)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from solitaire_agents.atomic import write_whole
 from solitaire_agents.planner.spider.formula import FIRST_GUESS
 from solitaire_agents.planner.spider.judges import Judges, first_judge, save_judge
 from solitaire_agents.planner.spider.plan import effort_of
@@ -57,7 +58,7 @@ def tune(
         strategy.tell(points, [-score for score in scores[generation]])
         command = f"tune {settings} --generations {generation + 1}"
         save_judge(judge_at(strategy.mean, suits), out, command)
-        log.write_text(json.dumps(kept))
+        write_whole(log, json.dumps(kept).encode())
         print(f"{generation + 1}: {np.mean(scores[generation]):.2f} foundations", file=sys.stderr)
 
 
