@@ -111,9 +111,9 @@ def _print_checkpoint(row: dict[str, float]) -> None:
 
 
 def _print_summary(env_id: str, folder: Path) -> None:
-    from solitaire_agents.learning.checkpoints import PHASES, best_row
+    from solitaire_agents.learning.checkpoints import best_row
     from solitaire_agents.learning.runs import CHECKPOINT
-    from solitaire_agents.learning.weights import IMITATED, read_weights
+    from solitaire_agents.learning.weights import IMITATED, PHASES, read_weights
 
     run = read_weights(folder / CHECKPOINT)
     last = run.curve[-1]
@@ -122,7 +122,7 @@ def _print_summary(env_id: str, folder: Path) -> None:
         figures = f"{row['win_rate']:.1%}", f"{row['mean_score']:.2f}", f"{row['cpu_seconds']:.0f}"
         rows.append([name, f"{row['steps']:,}", *figures])
     spent = {phase: last[f"{phase}_seconds"] for phase in PHASES}
-    shares = (f"{phase} {s / last['cpu_seconds']:.1%}" for phase, s in spent.items() if s)
+    shares = (f"{phase} {s / sum(spent.values()):.1%}" for phase, s in spent.items() if s)
     notes = [
         *([f"This policy was {IMITATED}."] if run.imitated else []),
         f"CPU time: {', '.join(shares)}",

@@ -70,7 +70,9 @@ def from_run(path: Path, env_id: str, seed: int = 0, **keywords: Any) -> PolicyA
     if keywords:
         raise ValueError(f"a trained policy takes no argument {next(iter(keywords))!r}")
     weights = read_weights(Path(path))
-    policy = make_policy(weights.settings, env_id)
+    if _shape_of(env_id) != _shape_of(weights.settings.env_id):
+        raise ValueError(f"{path} was trained on {weights.settings.env_id}, not on {env_id}")
+    policy = make_policy(weights.settings)
     weights.give_to(policy, path)
     note = IMITATED if weights.imitated else ""
     return PolicyAgent(policy, weights.settings, seed, note)
@@ -79,3 +81,8 @@ def from_run(path: Path, env_id: str, seed: int = 0, **keywords: Any) -> PolicyA
 def shipped(env_id: str, seed: int = 0) -> PolicyAgent:
     """The `ppo` agent: the weights that come with the package."""
     return from_run(shipped_path(env_id), env_id, seed)
+
+
+def _shape_of(env_id: str) -> tuple[object, ...]:
+    game = load_game(env_id)
+    return game.actions, *(observation.layout for observation in game.observations.values())

@@ -14,14 +14,12 @@ from solitaire_agents.learning import runs
 from solitaire_agents.learning.agent import PolicyAgent
 from solitaire_agents.learning.models import TrainingEnvs, tensors_of
 from solitaire_agents.learning.settings import Settings
-from solitaire_agents.learning.weights import BEST, Weights
+from solitaire_agents.learning.weights import BEST, PHASES, Weights
 from solitaire_agents.records import Header
 from solitaire_envs.arguments import DEAL_SETS
 
 Row = dict[str, float]
 VALIDATION_SLOTS = 1000
-# Where the time goes. Rollouts are the policy's play and SB3's bookkeeping, without the envs.
-PHASES = ("env", "rollout", "update", "validation", "imitation")
 
 
 def best_row(curve: list[Row]) -> Row:

@@ -6,7 +6,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from solitaire_agents.learning.weights import Weights, write_whole
+from solitaire_agents.atomic import write_whole
+from solitaire_agents.learning.weights import Weights
 
 
 def draw_curve(path: Path, weights: Weights) -> None:

@@ -16,7 +16,7 @@ def row_of(**parts: int | np.dtype) -> np.dtype:
 
 
 def _sizes(part: int | np.dtype) -> list[int]:
-    return [part] if isinstance(part, int) else (part.metadata or {})["sizes"]
+    return [part] if isinstance(part, int) else part.metadata["sizes"]  # type: ignore[index]
 
 
 def as_matrix(rows: NDArray[np.void], device: torch.device) -> Tensor:

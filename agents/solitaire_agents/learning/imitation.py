@@ -7,7 +7,6 @@ import gymnasium as gym
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from solitaire_agents.learning.features import NEVER
 from solitaire_agents.learning.models import seed_for
@@ -28,9 +27,7 @@ class Lessons(NamedTuple):
     returns: NDArray[np.float32]
 
 
-def imitate(
-    policy: MaskableActorCriticPolicy, settings: Settings, progress: Callable[[int, int], None]
-) -> None:
+def imitate(policy: Any, settings: Settings, progress: Callable[[int, int], None]) -> None:
     """Let the planner play `settings.imitate` training deals, and learn from each lot in turn."""
     planner = make("planner", settings.env_id, effort=EFFORT)
     optimizer = torch.optim.Adam(policy.parameters(), LEARNING_RATE)
@@ -61,7 +58,8 @@ def _watch(planner: Any, settings: Settings, games: int, seed: int) -> Lessons:
     teacher = gym.make_vec(settings.env_id, games, **planner.env_kwargs)
     pupil = gym.make_vec(settings.env_id, games, **planner.env_kwargs | pupils)
     (shown, info), (seen, _) = teacher.reset(seed=seed), pupil.reset(seed=seed)
-    running, steps = np.ones(games, np.bool_), []
+    running = np.ones(games, np.bool_)
+    steps: list[tuple[NDArray, ...]] = []
     while running.any():
         masks = info["action_mask"] * running[:, None]
         actions = planner.act(shown, masks, running & (len(steps) == 0))

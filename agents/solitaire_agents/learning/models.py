@@ -82,9 +82,9 @@ def make_model(
     return model, envs
 
 
-def make_policy(settings: Settings, env_id: str) -> BasePolicy:
-    """An untrained policy of the kind that `settings` train, for `env_id`."""
-    game = load_game(env_id)
+def make_policy(settings: Settings) -> BasePolicy:
+    """An untrained policy of the kind that `settings` train."""
+    game = load_game(settings.env_id)
     observations = game.observations[settings.env_kwargs["obs_type"]].layout.space()
     policy_class, policy_kwargs = _policy_of(settings)
     # Its first weights are about to be replaced: leave the caller's random numbers alone.

@@ -13,15 +13,16 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from solitaire_agents.atomic import write_whole
 from solitaire_agents.learning.settings import Settings
 from solitaire_agents.learning.weights import (
     BEST,
+    CURVE_COLUMNS,
     FORMAT,
     Weights,
     read_json,
     read_settings,
     read_weights,
-    write_whole,
 )
 
 ABOUT, CHECKPOINT, LOCK = "run.json", "checkpoint.safetensors", ".lock"
@@ -96,7 +97,7 @@ def write_about(folder: Path, settings: Settings, imitated: bool, device: str) -
 
 def write_curve_table(folder: Path, curve: list[dict[str, float]]) -> None:
     text = io.StringIO()
-    writer = csv.DictWriter(text, curve[-1].keys(), lineterminator="\n")
+    writer = csv.DictWriter(text, CURVE_COLUMNS, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     writer.writerows(curve)
     write_whole(folder / CURVE_TABLE, text.getvalue().encode())

@@ -12,11 +12,12 @@ from stable_baselines3.common.logger import configure
 
 from solitaire_agents.learning import imitation, runs
 from solitaire_agents.learning.checkpoints import Checkpoints, Row
+from solitaire_agents.learning.curve import draw_curve
 from solitaire_agents.learning.models import choose_device, make_model, restore_optimizer
 from solitaire_agents.learning.settings import Settings, choose
-from solitaire_agents.learning.weights import Weights, read_weights, shipped_path
+from solitaire_agents.learning.weights import path_of, read_weights
 from solitaire_envs.arguments import whole_number
-from solitaire_envs.registry import ENV_IDS, bare_id
+from solitaire_envs.registry import bare_id
 
 # How often each algorithm writes to TensorBoard: in updates, and for DQN in episodes.
 LOG_INTERVALS = {"maskable-ppo": 1, "ppo": 1, "a2c": 20, "dqn": 100}
@@ -85,7 +86,8 @@ def train(
             restore_optimizer(model.policy, last)
             ancestors = last.ancestors
         elif settings.init is not None:
-            start = _read_init(settings.init, settings.env_id)
+            source = settings.env_id if settings.init == "ppo" else settings.init
+            start = read_weights(path_of(source))
             start.give_to(model.policy, settings.init)
             ancestors = start.lineage
         if steps_done >= settings.steps:
@@ -107,7 +109,7 @@ def train(
             model, envs, settings, folder, curve, ancestors, progress, on_checkpoint
         )
         if settings.imitate and last is None:
-            imitation.imitate(model.policy, settings, progress)  # type: ignore[arg-type]
+            imitation.imitate(model.policy, settings, progress)
             checkpoints.book("imitation")
         model.learn(
             settings.steps - steps_done,
@@ -131,16 +133,7 @@ def _carried_on(stored: Settings, given: dict[str, Any]) -> Settings:
     return choose(**before | {"steps": given.get("steps", stored.steps)})
 
 
-def _read_init(init: str, env_id: str) -> Weights:
-    if init == "ppo" or init in ENV_IDS:
-        return read_weights(shipped_path(env_id if init == "ppo" else init))
-    return read_weights(Path(init))
-
-
 def _draw(folder: Path) -> None:
-    # Imported late, since playing a trained policy has no need of matplotlib.
-    from solitaire_agents.learning.curve import draw_curve
-
     if (last := runs.last_checkpoint(folder)) is not None:
         draw_curve(folder / runs.CURVE_PICTURE, last)
 

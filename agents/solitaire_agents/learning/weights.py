@@ -5,6 +5,7 @@ Reading one runs no code, unlike reading an SB3 `.zip`, which holds pickles.
 
 import dataclasses
 import json
+import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +16,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from stable_baselines3.common.policies import BasePolicy
 
+from solitaire_agents.atomic import write_whole
 from solitaire_agents.learning.settings import Settings, choose
 from solitaire_envs.arguments import one_of
 from solitaire_envs.registry import ENV_IDS, bare_id
@@ -25,6 +27,9 @@ SHIPPED = Path(__file__).with_name("shipped")
 IMITATED = "warm-started by imitating the planner"
 LARGEST_FILE = 2**28
 POLICY, OPTIMIZER = "policy.", "optimizer."
+# Where the time goes. Rollouts are the policy's play and SB3's bookkeeping, without the envs.
+PHASES = ("env", "rollout", "update", "validation", "imitation")
+CURVE_COLUMNS = ("steps", "win_rate", "mean_score", *(f"{p}_seconds" for p in ("cpu", *PHASES)))
 
 
 @dataclasses.dataclass
@@ -72,9 +77,11 @@ class Weights:
 
 def load_weights(policy: BasePolicy, source: str | os.PathLike[str]) -> None:
     """Start a policy from a run's best weights, a weights file, or those shipped for an env id."""
-    read_weights(shipped_path(str(source)) if source in ENV_IDS else Path(source)).give_to(
-        policy, source
-    )
+    read_weights(path_of(source)).give_to(policy, source)
+
+
+def path_of(source: str | os.PathLike[str]) -> Path:
+    return shipped_path(str(source)) if source in ENV_IDS else Path(source)
 
 
 def shipped_path(env_id: str) -> Path:
@@ -98,7 +105,7 @@ def read_weights(source: Path) -> Weights:
             about = read_json((file.metadata() or {}).get("solitaire", ""), path)
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         weights = Weights(read_settings(about, path), tensors, about["curve"], about["ancestors"])
-        int(weights.curve[-1]["steps"]), weights.imitated
+        _check_history(weights)
     except (SafetensorError, LookupError, TypeError) as error:
         raise ValueError(f"{path} is damaged, or not from solitaire train: {error}") from None
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
@@ -131,14 +138,12 @@ def read_settings(about: Mapping[str, Any], path: Path) -> Settings:
         raise ValueError(f"{path} has bad settings: {error}") from None
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Whenever the process dies, the file is either as it was or complete."""
-    partial = path.with_name(f"{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+def _check_history(weights: Weights) -> None:
+    """Raise now what reading the curve or the ancestors would raise in the middle of a run."""
+    numbers = [row[column] for row in weights.curve for column in CURVE_COLUMNS]
+    numbers += [run["settings"]["imitate"] for run in weights.lineage]
+    if not all(isinstance(number, int | float) and math.isfinite(number) for number in numbers):
+        raise TypeError("its curve holds something other than numbers")
 
 
 def _shapes(tensors: Mapping[str, torch.Tensor]) -> dict[str, torch.Size]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.learning.bits import EVERY_CARD, bit
+from solitaire_agents.learning.bits import EVERY_CARD, bit, count_bits
 from solitaire_agents.learning.poker_slide.lines import LINE_ROW, OUTSIDE, write_line
 from solitaire_envs.cards import FIRST_CARD, LAST_CARD, NO_CARD
 from solitaire_envs.compiled import entry, kernel
@@ -22,7 +22,8 @@ from solitaire_envs.poker_slide.rules import ARROW_LINES, CELLS, FULL, LINES, UN
 
 Rows = NDArray[np.void]
 
-CHANGED = ARROW_LINES.shape[1]
+CHANGED_LINES = ARROW_LINES.astype(np.int64)
+CHANGED = CHANGED_LINES.shape[1]
 
 # A play's place in `masks.flat`, the points it gains, what it leaves, and its ten lines' rows.
 PLAY = np.dtype(
@@ -65,6 +66,20 @@ def read_cards(seen: Record, work: Record) -> None:
 
 
 @kernel
+def is_possible(seen: Record) -> bool:
+    """Whether the cards all differ, as the rating of a hand relies on, and fit the reserves."""
+    cards, count = bit(seen.hand), CELLS + 1
+    for cell in range(CELLS):
+        cards |= bit(seen.grid[cell // SIZE, cell % SIZE])
+    for reserve in range(RESERVES):
+        if (seen.reserves[reserve] != NO_CARD) != (seen.reserve_state[reserve] == FULL):
+            return False
+        cards |= bit(seen.reserves[reserve])
+        count += seen.reserves[reserve] != NO_CARD
+    return count_bits(cards & EVERY_CARD) == count
+
+
+@kernel
 def add_line(lines: Rows, grid: NDArray[np.int8], line: int, work: Record) -> int:
     write_line(lines[work.lines_written], line_of(grid, line), line, work.outside)
     work.lines_written += 1
@@ -99,7 +114,7 @@ def change_lines(play: Record, arrow: int, card: int, lines: Rows, work: Record)
         work.after[cell] = work.grid[cell]
     push(work.after, arrow, card)
     for changed in range(CHANGED):
-        line = np.int64(ARROW_LINES[arrow, changed])
+        line = CHANGED_LINES[arrow, changed]
         row = add_line(lines, work.after, line, work)
         play.gain += lines[row].points - lines[work.now[line]].points
         play.lines[line] = row
@@ -133,10 +148,14 @@ def write_game(
 @entry
 def write_rows(
     observations: Rows, masks: NDArray[np.bool_], lines: Rows, plays: Rows, works: Rows
-) -> None:
+) -> bool:
     for game in range(len(observations)):
-        if observations[game].turns_left > 0:
-            write_game(observations[game], masks[game], game * ACTIONS, lines, plays, works[0])
+        seen = observations[game]
+        if seen.turns_left > 0:
+            if not is_possible(seen):
+                return False
+            write_game(seen, masks[game], game * ACTIONS, lines, plays, works[0])
+    return True
 
 
 def describe(observations: NDArray[np.int8], masks: NDArray[np.bool_]) -> tuple[Rows, Rows]:
@@ -145,5 +164,6 @@ def describe(observations: NDArray[np.int8], masks: NDArray[np.bool_]) -> tuple[
     most = np.count_nonzero(masks)
     lines = np.empty((2 + RESERVES) * LINES * len(seen) + CHANGED * most, LINE_ROW)
     plays, work = np.empty(most, PLAY), np.zeros(1, WORK)
-    write_rows(seen, masks, lines, plays, work)
+    if not write_rows(seen, masks, lines, plays, work):
+        raise ValueError("an observation is of no real game: a card is missing or shows twice")
     return lines[: work["lines_written"][0]], plays[: work["plays_written"][0]]

@@ -26,6 +26,9 @@ class PokerSlideNetwork(nn.Module):
     them. So every return teaches the actor about ten lines, which a policy gradient alone does not.
     """
 
+    horizons: Tensor
+    rests: Tensor
+
     def __init__(self, width: int = 32) -> None:
         super().__init__()
         self.line = RowLayer(LINE_ROW, width)

@@ -10,7 +10,8 @@ from solitaire_envs.game import Record
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import follows_in_rank, follows_in_suit
 
-Pile = Board = Record
+Pile = Record
+Board = Record
 
 # A run descends in one suit and a stretch in any suits; a head is the highest card of either.
 # A set of cards or ranks has a bit for each.
@@ -59,7 +60,7 @@ def summarize(pile: Pile, cards: Cards, height: int, face_down: int) -> None:
     open_wants = open_tails = open_cards = stretch_wants = 0
     under = NO_CARD
     for place in range(face_down, height):
-        card = np.int64(cards[place])
+        card = cards[place]
         if not follows_in_rank(card, under):
             stretches += 1
             stretch_wants |= bit(rank_of(card) + 1)
