@@ -25,6 +25,7 @@ RATIOS = (
     ("batch 1024, no_repeats and shaped", "{}, batch 1024", 0.5),
     ("SB3 VecEnv 256", "{}, DummyVecEnv 256", 8),
     ("batch 8192, 2 threads, wall time", "{}, batch 8192, 1 thread, wall time", 1.6),
+    ("two separate batches of 4096", "{}, batch 8192, 1 thread, wall time", None),
     ("batch 1024", "{}, writing the bytes of batch 1024", None),
 )
 
@@ -60,13 +61,14 @@ def one_core_workloads(peers: subprocess.Popen[str]) -> dict[str, Workload]:
 
 
 def threaded_workloads() -> dict[str, Workload]:
-    return {
-        f"{game}, batch 8192, {label}, wall time": workloads.batch(
-            env_id, 8192, time.perf_counter, num_threads=threads
-        )
-        for game, env_id in GAMES.items()
-        for threads, label in ((1, "1 thread"), (2, "2 threads"))
-    }
+    chosen = {}
+    for game, env_id in GAMES.items():
+        for threads, label in ((1, "1 thread"), (2, "2 threads")):
+            chosen[f"{game}, batch 8192, {label}, wall time"] = workloads.batch(
+                env_id, 8192, time.perf_counter, num_threads=threads
+            )
+        chosen[f"{game}, two separate batches of 4096"] = workloads.side_by_side(env_id, 8192)
+    return chosen
 
 
 def interleave(chosen: dict[str, Workload], repeats: int) -> Rates:

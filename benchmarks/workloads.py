@@ -1,8 +1,9 @@
-"""What `speed.py` times. Each workload plays its games once to choose actions, then replays them."""
+"""What `speed.py` times. A workload plays its games once to choose actions, then replays them."""
 
 import functools
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import gymnasium as gym
@@ -72,6 +73,17 @@ def batch(
             envs.step(action)
 
     return timed(lambda: envs.reset(seed=0), play, games * len(actions), clock)
+
+
+def side_by_side(env_id: str, games: int) -> Workload:
+    """Two half batches that never wait for each other: the most that a second core can give."""
+    halves = [batch(env_id, games // 2, time.perf_counter) for _ in range(2)]
+
+    def run() -> float:
+        with ThreadPoolExecutor(2) as pool:
+            return sum(rate or 0 for rate in pool.map(lambda half: half(), halves))
+
+    return run
 
 
 def sb3(env_id: str, games: int, native: bool) -> Workload:
