@@ -6,6 +6,8 @@ from pathlib import Path
 
 from PIL import GifImagePlugin, Image, ImageChops
 
+from solitaire_agents.atomic import write_whole
+
 SHORTEST_FRAME = 0.02  # Browsers slow down anything quicker.
 LAST_FRAME = 3.0
 KEEP_LAST_FRAME = 1  # The GIF disposal method under which a frame need only hold what changed.
@@ -14,14 +16,7 @@ TRAILER = b";"
 
 def write_gif(path: Path, frames: Iterable[Image.Image], delay: float) -> None:
     """Write frames `delay` seconds apart, in a loop. A failure leaves the file as it was."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.part")
-    try:
-        with unfinished.open("wb") as file:
-            file.writelines(_blocks(frames, max(delay, SHORTEST_FRAME)))
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    write_whole(path, _blocks(frames, max(delay, SHORTEST_FRAME)))
 
 
 def _blocks(frames: Iterable[Image.Image], delay: float) -> Iterator[bytes]:
