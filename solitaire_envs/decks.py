@@ -53,14 +53,20 @@ def parse_deck(env_id: str, deck: Any, pack: Cards) -> Cards:
     return np.array(codes, np.int8)
 
 
+def tidy_deck(env_id: str, deck: Any) -> list[str]:
+    """The cards of a deck in their one spelling, checked against the game of `env_id`."""
+    return names(parse_deck(bare_id(env_id), deck, load_game(env_id).pack))
+
+
 def read_deck(env_id: str, path: str | os.PathLike[str]) -> list[str]:
     """The cards of a UTF-8 deck file, checked against the game of `env_id`."""
+    env_id = bare_id(env_id)  # A wrong id is not the file's fault.
     with Path(path).open("rb") as file:
         content = file.read(MAX_DECK_BYTES + 1)
     if len(content) > MAX_DECK_BYTES:
         raise ValueError(f"{path} is over 1 MB, the limit for a deck file")
     try:
-        return names(parse_deck(bare_id(env_id), content.decode(), load_game(env_id).pack))
+        return tidy_deck(env_id, content.decode())
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except ValueError as error:

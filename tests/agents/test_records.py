@@ -1,8 +1,10 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import solitaire_envs
 from solitaire_agents import records
 from solitaire_agents.records import Header, RecordWriter, Referee, VerificationError
 
@@ -149,3 +151,33 @@ def test_two_writers_do_not_interleave(tmp_path):
         with pytest.raises(ValueError, match="another evaluation"):
             other.write(game)
     assert list(records.read_games(path)) == [game]
+
+
+@pytest.mark.parametrize(
+    "retype", [" ".join, lambda cards: [card.lower().replace("t", "10") for card in cards]]
+)
+def test_a_deck_is_recorded_in_one_spelling_however_it_was_typed(retype):
+    cards = solitaire_envs.deck("PokerSlide-v0", 7)
+    game = Referee(Header.of("PokerSlide-v0", "person")).judge([0], deck=retype(cards))
+    assert game.deck == tuple(cards)
+
+
+@pytest.mark.parametrize("start", [{}, {"deal": 7, "deck": ["KS"]}])
+def test_a_game_has_a_deal_or_a_deck(start):
+    with pytest.raises(ValueError, match="either a deal or a deck"):
+        Referee(Header.of("PokerSlide-v0", "person")).judge([0], **start)
+
+
+def test_numpys_numbers_are_recorded_as_numbers(tmp_path):
+    header = Header.of("PokerSlide-v0", "mine", agent_kwargs={"effort": np.int64(2)})
+    game = records.GameRecord(np.int64(7), None, list(np.arange(2)), np.int16(0), "abandoned")
+    with RecordWriter(tmp_path / "record", header) as writer:
+        writer.write(game)
+    assert records.read_header(tmp_path / "record").agent_kwargs == {"effort": 2}
+    assert list(records.read_games(tmp_path / "record")) == [game]
+
+
+def test_a_header_that_could_not_be_read_is_not_written(tmp_path):
+    with pytest.raises(ValueError, match="agent must be text"):
+        RecordWriter(tmp_path / "record", Header.of("PokerSlide-v0", agent=7))
+    assert list(tmp_path.iterdir()) == []

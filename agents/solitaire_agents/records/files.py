@@ -94,6 +94,8 @@ class RecordWriter:
     def __init__(
         self, path: FilePath, header: Header, on_game: Callable[[GameRecord], None] | None = None
     ) -> None:
+        # As it will be read: that refuses a bad header, and makes a tuple the list it is stored as.
+        header = Header.from_json(json.loads(header.to_line()))
         self._path = path = Path(path)
         if path.exists() and not path.is_file():
             raise ValueError(f"{path} is not a plain file, so it cannot hold a record")
@@ -131,14 +133,12 @@ def _whole_bytes(path: Path, header: Header, on_game: Callable[[GameRecord], Non
     size, line = path.stat().st_size, header.to_line()
     if size < len(line) and line.encode().startswith(path.read_bytes()):
         return 0
-    # Through JSON, so that a tuple among the agent's keywords equals the list it was stored as.
-    wanted = Header.from_json(json.loads(line))
     try:
         found = read_header(path)
     except ValueError as error:
         reason = f"{path} is not a record" if isinstance(error, CutShortError) else error
         raise ValueError(f"{reason}; write to another file") from None
-    if changed := differences(_settings(found), _settings(wanted)):
+    if changed := differences(_settings(found), _settings(header)):
         raise ValueError(f"{path} was made with other settings ({changed}); write to another file")
     try:
         for game in read_games(path):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from solitaire_agents.agent import AGENT_ENV_KWARGS
 from solitaire_envs.arguments import deal_number, one_of, whole_number
@@ -179,4 +180,9 @@ def _field(fields: dict[str, Any], name: str, kind: type) -> Any:
 
 
 def _line(fields: dict[str, Any]) -> str:
-    return json.dumps(fields, separators=(",", ":"), default=repr) + "\n"
+    return json.dumps(fields, separators=(",", ":"), default=_plain) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers as Python's, and any other keyword of an agent as text."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else repr(value)

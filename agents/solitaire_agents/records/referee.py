@@ -43,18 +43,23 @@ class Referee:
         self,
         actions: Sequence[int],
         deal: int | None = None,
-        deck: Sequence[str] | None = None,
+        deck: str | Sequence[str] | None = None,
         assisted: bool = False,
     ) -> GameRecord:
         """The record of the game that these actions make of the deal or the deck."""
-        _, info = self._env.reset(options={"deal": deal} if deck is None else {"deck": deck})
+        from solitaire_envs.decks import tidy_deck  # Loads numba.
+
+        if (deal is None) == (deck is None):
+            raise ValueError("a game has either a deal or a deck; give one of them")
+        cards = None if deck is None else tuple(tidy_deck(self._header.env_id, deck))
+        _, info = self._env.reset(options={"deal": deal} if cards is None else {"deck": cards})
         over = truncated = False
         for played, action in enumerate(actions):
             if over or truncated:
                 raise ValueError(f"the game ends after {played} of its {len(actions)} actions")
             _, _, over, truncated, info = self._env.step(action)
         score, end = result_of(self._header, actions, info["score"], over, info["is_success"])
-        number, cards = (info["deal"], None) if deck is None else (None, tuple(deck))
+        number = info["deal"] if cards is None else None
         return GameRecord(number, cards, list(map(int, actions)), score, end, assisted)
 
 
