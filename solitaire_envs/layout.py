@@ -7,6 +7,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+ONE_GAME = "give one game as observation[None] and mask[None]"
+
 
 class Field(NamedTuple):
     """A part of an observation, whose values run from 0 to `high`."""
@@ -59,9 +61,9 @@ class Layout:
         """A batch of observations as one record each, checked so that compiled code can read it."""
         rows = np.ascontiguousarray(observations)
         if rows.ndim != 2 or rows.shape[1] != self.size:
+            hint = ONE_GAME if rows.ndim == 1 else "are they of another game or obs_type?"
             raise ValueError(
-                f"observations must have shape (games, {self.size}), not {rows.shape}: "
-                "are they of another game or obs_type?"
+                f"observations must have shape (games, {self.size}), not {rows.shape}: {hint}"
             )
         if not ((rows >= 0) & (rows <= self.high)).all():
             raise ValueError("an observation has values outside its space")

@@ -1,9 +1,12 @@
 """What an agent is."""
 
+import inspect
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from solitaire_envs.layout import ONE_GAME
 
 # The rules and the step limit belong to whoever evaluates.
 AGENT_ENV_KWARGS = ("obs_type", "no_repeats")
@@ -31,6 +34,12 @@ def check_agent(agent: Any, name: str) -> Agent:
     """Refuse what cannot act, or asks for an env argument that is not an agent's to choose."""
     if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
         raise ValueError(f"{name} is not an agent: an object with act(observations, masks, first)")
+    try:
+        inspect.signature(agent.act).bind("observations", "masks", "first")
+    except TypeError:
+        raise ValueError(f"{name} needs an act that takes (observations, masks, first)") from None
+    except ValueError:  # Not written in Python, so it has no signature to check.
+        pass
     if not isinstance(getattr(agent, "env_kwargs", None), dict):
         raise ValueError(f"{name} needs env_kwargs, a dict of env arguments, even if it is empty")
     for argument in agent.env_kwargs:
@@ -42,9 +51,23 @@ def check_agent(agent: Any, name: str) -> Agent:
     return agent
 
 
+def actions_of(
+    agent: Agent, observations: NDArray[np.int8], masks: NDArray[np.int8], first: NDArray[np.bool_]
+) -> NDArray[Any]:
+    """What the agent answers, if that is one value a game. The env checks the values."""
+    actions = np.asarray(agent.act(observations, masks, first))
+    if actions.shape != first.shape:
+        raise ValueError(
+            f"the agent must give one action a game, of shape {first.shape}, not {actions.shape}"
+        )
+    return actions
+
+
 def checked_masks(masks: ArrayLike, games: int, actions: int) -> NDArray[np.int8]:
     """A batch of masks that compiled code can read."""
     checked = np.ascontiguousarray(masks, np.int8)
+    if checked.ndim == 1:
+        raise ValueError(f"masks must have shape (games, {actions}): {ONE_GAME}")
     if checked.shape != (games, actions):
         raise ValueError(f"masks must have shape ({games}, {actions}), not {checked.shape}")
     return checked

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 from rich.text import Text
 
+from solitaire_agents.agent import Agent, actions_of
 from solitaire_agents.records import Header
 from solitaire_agents.records.referee import result_of
 from solitaire_envs.drawing import words
@@ -30,6 +32,11 @@ class Board:
         self.observation, _, self._over, truncated, self.info = self.env.step(action)
         self.actions.append(int(action))
         self.ended = self._over or truncated
+
+    def ask(self, agent: Agent, first: bool) -> int:
+        """The agent's action in this position; `first` makes it start afresh."""
+        batch = self.observation[None], self.info["action_mask"][None], np.array([first])
+        return actions_of(agent, *batch).tolist()[0]
 
     def result(self) -> tuple[int, str]:
         """The score that counts and the ending, as a record has them."""

@@ -22,6 +22,7 @@ FACTORIES = {
     "ppo": "solitaire_agents.learning.agent:shipped",
 }
 _MODULE_AND_FACTORY = re.compile(r"(\w+(?:\.\w+)*):(\w+)")
+_PYTHON_FILE = re.compile(r"(.+)\.py(?::(\w+))?")
 _ORIGIN = "_solitaire_origin"
 
 
@@ -40,6 +41,11 @@ def make(name: str | os.PathLike[str], env_id: str, seed: int = 0, **keywords: A
     env_id, seed = bare_id(env_id), whole_number("seed", seed, 0)
     if not isinstance(name, str | os.PathLike):
         raise ValueError(f"an agent's name must be text or a path, not {name!r}")
+    if file := _PYTHON_FILE.fullmatch(os.fspath(name)):
+        raise ValueError(
+            f"{name} names a Python file; write your own agent as module:factory, "
+            f"such as {Path(file[1]).name}:{file[2] or 'MyAgent'} in the folder of that file"
+        )
     # A built-in's name wins over a folder of the same name.
     if name not in FACTORIES and name != "" and Path(name).exists():
         from solitaire_agents.learning.agent import from_run
@@ -62,8 +68,14 @@ def origin_of(agent: object) -> Origin | None:
 
 def _from_factory(name: str, env_id: str, seed: int, keywords: dict[str, Any]) -> Agent:
     factory = _find_factory(name)
+    signature = inspect.signature(factory)
+    for keyword in keywords:
+        try:
+            signature.bind_partial(**{keyword: None})
+        except TypeError:
+            raise ValueError(f"the agent {name} takes no argument {keyword!r}") from None
     try:
-        inspect.signature(factory).bind(env_id, seed=seed, **keywords)
+        signature.bind(env_id, seed=seed, **keywords)
     except TypeError as error:
         call = ", ".join(["env_id", "seed", *keywords])
         raise ValueError(f"the agent {name} cannot be made from ({call}): {error}") from None

@@ -162,6 +162,7 @@ def test_another_file_is_never_overwritten(content, out):
         ({"env_kwargs": {"obs_type": "features"}}, "the agent needs obs_type='cards'"),
         ({"env_kwargs": {"deal_on_empty": True}}, "not 'deal_on_empty'"),
         ({"env_kwargs": {"max_episode_steps": -1}}, "max_episode_steps must be"),
+        ({"env_kwargs": "cards"}, "env_kwargs must be a dict"),
         ({"agent": 7}, "not an agent"),
         ({"agent": first_legal, "effort": 2}, "'effort'"),
     ],
@@ -178,3 +179,25 @@ def test_a_bad_argument_is_named_before_any_file_is_made(arguments, message, out
 def test_a_bad_action_is_named(action, message):
     with pytest.raises(ValueError, match=message):
         evaluate(lambda observation, mask: action, POKER, 1)
+
+
+def test_no_other_slot_shows_a_running_games_cards():
+    copies, spare_slots = [], []
+
+    class Spy:
+        def __init__(self):
+            self.env_kwargs = {}
+
+        def act(self, observations, masks, first=None):
+            copies.append(len(observations) - len(np.unique(observations, axis=0)))
+            spare_slots.append(first.all() and masks[0].any() and not masks[-1].any())
+            return masks.argmax(axis=1)
+
+    evaluate(Spy(), POKER, 17)
+    assert any(spare_slots)
+    assert not any(copies)
+
+
+def test_an_answer_of_the_wrong_shape_is_named():
+    with pytest.raises(ValueError, match=r"one action a game, of shape \(1,\), not \(1, 2\)"):
+        evaluate(lambda observation, mask: (0, None), POKER, 1)

@@ -1,5 +1,6 @@
 import sys
 
+import numpy as np
 import pytest
 
 from solitaire_agents import make
@@ -18,6 +19,13 @@ class Bender(Mine):
 
 class Silent(Mine):
     env_kwargs = None
+
+class Forgetful(Mine):
+    def act(self, observations, masks):
+        return masks.argmax(axis=1)
+
+def policy(observation, mask):
+    return mask.argmax()
 
 def nothing(env_id, seed):
     return None
@@ -55,7 +63,11 @@ def test_a_folder_does_not_hide_a_built_in(tmp_path):
         ("mine:nothing", {}, "is not an agent"),
         ("mine:Silent", {}, "needs env_kwargs"),
         ("mine:Bender", {}, "'deal_on_empty' in env_kwargs"),
-        ("greedy", {"effort": 2}, "'effort'"),
+        ("mine:Forgetful", {}, r"an act that takes \(observations, masks, first\)"),
+        ("mine:policy", {}, r"cannot be made from \(env_id, seed\)"),
+        ("mine.py", {}, "module:factory, such as mine:MyAgent"),
+        ("agents/mine.py:Mine", {}, "module:factory, such as mine:Mine"),
+        ("greedy", {"effort": 2}, "greedy takes no argument 'effort'"),
         ("random", {"objective": "win"}, "'objective'"),
         ("random", {"seed": -1}, "seed must be a whole number"),
     ],
@@ -68,3 +80,9 @@ def test_a_mistake_names_its_cause(name, keywords, message):
 def test_an_unknown_id_lists_the_known():
     with pytest.raises(ValueError, match=r"Spider-1Suit-v0.*not 'Spider'"):
         make("greedy", "Spider")
+
+
+@pytest.mark.parametrize(("name", "size"), [("random", 681), ("greedy", 85)])
+def test_an_agent_given_one_game_says_how_to_make_it_a_batch(name, size):
+    with pytest.raises(ValueError, match=r"observation\[None\] and mask\[None\]"):
+        make(name, POKER).act(np.zeros(size, np.int8), np.ones(81, np.int8))

@@ -23,8 +23,6 @@ def watch(
     max_episode_steps: options.MaxEpisodeSteps = None,
 ) -> None:
     """Watch an agent play one game."""
-    import numpy as np
-
     from solitaire_agents.board import Board
     from solitaire_agents.records import Header
     from solitaire_agents.registry import make
@@ -40,13 +38,7 @@ def watch(
 
     screen.show(board.text(name))
     while not board.ended:
-        first = np.array([not board.actions])
-        actions = np.asarray(
-            player.act(board.observation[None], board.info["action_mask"][None], first)
-        )
-        if actions.shape != (1,):
-            raise ValueError(f"the agent must give 1 action, not shape {actions.shape}")
-        board.step(actions[0])
+        board.step(board.ask(player, first=not board.actions))
         if board.ended or len(board.actions) % every == 0:
             screen.show(board.text(name), delay=delay)
     print(f"\n{board.summary()}")

@@ -8,10 +8,14 @@ from typing import NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from solitaire_agents.agent import Agent
+from solitaire_agents.agent import Agent, actions_of
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.records.referee import result_of
 from solitaire_agents.registry import make
+from solitaire_envs.arguments import DEAL_SETS
+
+# A spare slot is stepped too, so a copy of a running game there would show its hidden cards.
+SPARE_DEAL, _ = DEAL_SETS["train"]
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,8 @@ class Player:
     def play(self, deals: range) -> Played:
         """Play a deal a slot. A slot that is spare, or whose game has ended, has an empty mask."""
         began, slots, deck = time.process_time(), self.job.slots, self.job.deck
-        options = {"deck": deck} if deck else {"deal": np.resize(deals, slots)}
+        spare = [SPARE_DEAL] * (slots - len(deals))
+        options = {"deck": deck} if deck else {"deal": [*deals, *spare]}
         observations, info = self._envs.reset(seed=0, options=options)
         running = np.arange(slots) < len(deals)
         first = np.ones(slots, np.bool_)
@@ -56,9 +61,7 @@ class Player:
         endings = {}
         while running.any():
             masks = info["action_mask"] * running[:, None]
-            actions = np.asarray(self._agent.act(observations, masks, first))
-            if actions.shape != (slots,):
-                raise ValueError(f"the agent must give {slots} actions, not shape {actions.shape}")
+            actions = actions_of(self._agent, observations, masks, first)
             moves.append(np.where(running, actions, False))
             observations, _, over, truncated, info = self._envs.step(moves[-1])
             for slot in np.flatnonzero(running & (over | truncated)).tolist():

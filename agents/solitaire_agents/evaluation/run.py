@@ -13,7 +13,6 @@ from solitaire_agents.evaluation.workers import hire
 from solitaire_agents.records import GameRecord, Header, RecordWriter
 from solitaire_agents.records.lines import MAX_STEPS
 from solitaire_envs.arguments import DEAL_SETS, LAST_DEAL, one_of, whole_number
-from solitaire_envs.registry import bare_id, load_game
 
 DEFAULT_GAMES = 1000
 MAX_GAMES = 10**9
@@ -53,8 +52,12 @@ def evaluate(
         out: a record to write, or to carry on from its last whole line.
         progress: called with the games done and the games in all.
     """
+    from solitaire_envs.decks import tidy_deck  # Loads numba.
+
+    if not isinstance(env_kwargs, Mapping | None):
+        raise ValueError(f"env_kwargs must be a dict, not {env_kwargs!r}")
     numbers = _deal_numbers(games, deals, first_deal, deck is not None)
-    cards = None if deck is None else _cards(env_id, deck)
+    cards = None if deck is None else tuple(tidy_deck(env_id, deck))
     entrant = enter(agent, env_id, seed, agent_kwargs)
     arguments = _env_arguments(entrant.agent.env_kwargs, env_kwargs or {})
     name, seed, keywords, _ = entrant.origin
@@ -105,13 +108,6 @@ def _deal_numbers(games: int | None, deals: str | None, first: int | None, deck:
         most = min(MAX_GAMES, LAST_DEAL + 1 - first)
     count = whole_number("games", DEFAULT_GAMES if games is None else games, 1, most)
     return range(first, first + count)
-
-
-def _cards(env_id: str, deck: str | Sequence[str]) -> tuple[str, ...]:
-    from solitaire_envs.cards import names
-    from solitaire_envs.decks import parse_deck
-
-    return tuple(names(parse_deck(bare_id(env_id), deck, load_game(env_id).pack)))
 
 
 def _env_arguments(agents: Mapping[str, Any], evaluators: Mapping[str, Any]) -> dict[str, Any]:

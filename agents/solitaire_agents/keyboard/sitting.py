@@ -1,6 +1,5 @@
 """One game played by a person."""
 
-import numpy as np
 from rich.text import Text
 
 from solitaire_agents.agent import Agent
@@ -92,11 +91,8 @@ class Sitting:
         if not self._advised or self._advised[:-1] != board.actions:
             self._show(Text.styled("Thinking…", words.FAINT))
             # While its hints are taken the planner keeps its plan: new ones could go in circles.
-            first = np.array([not self._advised or self._advised != board.actions])
-            actions = self._adviser.act(
-                board.observation[None], board.info["action_mask"][None], first
-            )
-            self._advised = [*board.actions, int(actions[0])]
+            first = not self._advised or self._advised != board.actions
+            self._advised = [*board.actions, board.ask(self._adviser, first)]
         self.assisted = True
         typed, meaning = self._notation.spell(self._advised[-1], board.observation)
         return Text.assemble(
