@@ -34,7 +34,14 @@ def bare_id(env_id: str) -> str:
     """The registered id, without the `module:` prefix that Gymnasium allows."""
     if isinstance(env_id, str) and ":" in env_id:
         module, env_id = env_id.split(":", 1)
-        importlib.import_module(module)
+        if not all(part.isidentifier() for part in module.split(".")):
+            raise ValueError(f"before the colon of an env id stands a module, not {module!r}")
+        try:
+            importlib.import_module(module)
+        except ModuleNotFoundError as error:
+            raise ValueError(
+                f"the module of {module}:{env_id} cannot be imported: {error}"
+            ) from error
     return one_of("the env id", env_id, _DEFINITIONS)
 
 

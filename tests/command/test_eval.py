@@ -82,6 +82,9 @@ def test_the_rules_reach_the_record(tmp_path):
         (["evil"], "No such command"),
         (["eval", POKER], "--agent"),
         (["eval", "Spider", "--agent=greedy"], "Spider-1Suit-v0"),
+        (["eval", f"absent:{POKER}", "--agent=greedy"], "No module named 'absent'"),
+        (["watch", f".absent:{POKER}"], "a module, not '.absent'"),
+        (["play", f":{POKER}"], "a module, not ''"),
         ([*GREEDY, "--agent=gredy"], "gredy"),
         ([*GREEDY, "--games=many"], "--games"),
         ([*GREEDY, "--games=0"], "games must be"),
@@ -101,6 +104,11 @@ def test_a_mistake_is_one_line_and_status_2(arguments, cause, capsys, tmp_path, 
     assert output.err.count("\n") == 1
     assert cause in output.err
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_version_is_that_of_the_results(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"solitaire {evaluate('random', POKER, 1).version}\n"
 
 
 def test_help_loads_no_heavy_library():
