@@ -1,3 +1,4 @@
+import importlib
 import re
 import subprocess
 import sys
@@ -53,3 +54,19 @@ def test_every_field_is_documented_with_its_shape_and_range(page, game):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\(([^)#:]+)[#)]", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def stable_names():
+    text = (ROOT / "docs" / "stability.md").read_text("utf-8")
+    rows = re.findall(r"^\| `(solitaire\S+)` \| (.*) \|$", text, re.MULTILINE)
+    return [
+        pytest.param(module, re.findall(r"`(\w+)`", names), id=module) for module, names in rows
+    ]
+
+
+@pytest.mark.parametrize(("module_name", "names"), stable_names())
+def test_the_names_that_stay_exist_and_include_all_that_a_package_exports(module_name, names):
+    module = importlib.import_module(module_name)
+    assert [name for name in names if not hasattr(module, name)] == []
+    # A game's `define` is for the registry.
+    assert set(getattr(module, "__all__", ())) - {"define"} <= set(names)
