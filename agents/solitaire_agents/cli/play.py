@@ -30,10 +30,11 @@ def play(
     from solitaire_agents.keyboard.sitting import Sitting, notation_for
     from solitaire_agents.records import Header, RecordWriter, Referee
     from solitaire_agents.registry import make
+    from solitaire_envs.registry import bare_id
 
+    notation = notation_for(bare_id(env_id))
     rules = options.rule_keywords(deal_on_empty, max_episode_steps)
     header = Header.of(env_id, "person", {"obs_type": "cards"} | rules)
-    notation = notation_for(header.env_id)
     first, count = DEAL_SETS["test"]
     start = showing.reset_options(env_id, deal, deck, default=first + secrets.randbelow(count))
     adviser = make("planner", env_id, **options.agent_keywords(effort, objective))
