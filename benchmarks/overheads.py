@@ -28,7 +28,7 @@ def seconds_to_first_step(env_id: str, arguments: dict[str, Any]) -> list[str]:
     """In a new process: with an empty compile cache, then the median of five with a full one."""
     code = (
         f"import gymnasium as gym; env = gym.make('solitaire_envs:{env_id}', **{arguments!r});"
-        "env.reset(); env.step(0)"
+        "env.reset(); env.step(0); import os; os._exit(0)"  # Shutting down is not counted.
     )
     seconds = []
     with tempfile.TemporaryDirectory() as cache:

@@ -15,7 +15,7 @@ import typer
 from solitaire_agents import evaluate
 from solitaire_envs import ENV_IDS
 
-EFFORTS = (0.03, 0.1, 0.3, 1.0)
+EFFORTS = (0.01, 0.05, 0.2, 1.0)
 POKER_SLIDE = "PokerSlide-v0"
 
 Result = dict[str, Any]

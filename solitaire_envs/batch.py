@@ -94,15 +94,15 @@ class Batch:
         settings["game"] = self.game.settings
 
         # Bytes, because NumPy copies and pickles records without their padding.
-        self._dtype = episode.episode_dtype(self.game)
-        self.memory = np.zeros((self.size, self._dtype.itemsize), np.uint8)
+        self.memory = np.zeros((self.size, episode.episode_dtype(self.game).itemsize), np.uint8)
         self._final_rows = self.size if autoreset == episode.SAME_STEP else 0
         self.started = False
         self._attach()
 
     def _attach(self) -> None:
         """Make what a copy cannot carry over: views, compiled code and scratch space."""
-        self.episodes = self.memory.view(self._dtype).reshape(-1)
+        self.episodes = self.memory.view(episode.episode_dtype(self.game)).reshape(-1)
+        self.settings = self.settings.view(episode.settings_dtype(self.game))
         observation = self.game.observations[self.obs_type]
         self.kernels = episode.kernels_for(self.game.start, self.game.step, observation)
         self._final_observations = np.empty((self._final_rows, self.layout.size), np.int8)

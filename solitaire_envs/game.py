@@ -1,5 +1,6 @@
 """What a game gives the adapters."""
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -17,8 +18,12 @@ Step = Callable[[Record, int, Record], float]  # (state, legal action, settings)
 Write = Callable[[Record, Record], None]  # (state, zeroed record of the layout's dtype)
 
 
+@functools.cache
 def record(*fields: tuple[Any, ...]) -> np.dtype:
-    """The dtype of a record with these `(name, type[, shape])` fields."""
+    """The dtype of a record with these `(name, type[, shape])` fields.
+
+    Equal ones are one object, or numba would compare them field by field on every call.
+    """
     return np.dtype(list(fields), align=True)
 
 

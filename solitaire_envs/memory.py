@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
@@ -23,6 +23,9 @@ def _copy(typing: Any, source: Any, target: Any) -> Any:
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args, values, strict=True)
         )
+        if config.BOUNDSCHECK:
+            last = builder.sub(old.nitems, old.nitems.type(1))
+            cgutils.do_boundscheck(context, builder, last, new.nitems)
         cgutils.raw_memcpy(builder, new.data, old.data, old.nitems, 1)
 
     return (

@@ -32,10 +32,9 @@ POINTS = np.array(list(HAND_POINTS.values()), np.int16)
     ROYAL_FLUSH,
 ) = range(len(HAND_NAMES))
 
-# By how many of a hand's ten pairs of cards match in rank; five cannot.
-HAND_BY_MATCHES = np.array(
-    [NOTHING, ONE_PAIR, TWO_PAIR, THREE_OF_A_KIND, FULL_HOUSE, NOTHING, FOUR_OF_A_KIND], np.int8
-)
+# By how many of a hand's ten pairs of cards match in rank. No deck gives the other counts.
+HAND_BY_MATCHES = np.full(11, NOTHING, np.int8)
+HAND_BY_MATCHES[[1, 2, 3, 4, 6]] = ONE_PAIR, TWO_PAIR, THREE_OF_A_KIND, FULL_HOUSE, FOUR_OF_A_KIND
 
 # A set of ranks has the bit `1 << rank` for each.
 FIVE_IN_A_ROW = 0b11111

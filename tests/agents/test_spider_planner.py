@@ -18,7 +18,7 @@ from solitaire_envs.spider.actions import RESIGN
 
 IDS = {1: "Spider-1Suit-v0", 2: "Spider-2Suit-v0", 4: "Spider-4Suit-v0"}
 DEAL = DEAL_SETS["validation"][0]
-EFFORT = 0.1
+EFFORT = 0.03
 
 
 def play(env_id, options, opening=(), agent=None, **arguments):
@@ -148,3 +148,5 @@ def test_tuning_and_training_carry_on_after_a_stop(tmp_path, monkeypatch):
         train.train(whole, out, rounds=rounds, positions=50)
         nets.append(judges.load_judge(out, 4)["nets"].tobytes())
     assert nets[0] == nets[1] != nets[2]
+    with pytest.raises(ValueError, match="write to another file"):
+        train.train(whole, out, rounds=3, positions=60)

@@ -80,3 +80,7 @@ def test_treys_and_the_reference_agree(every_hand, kinds):
 )
 def test_the_env_scores_each_kind_of_hand(cards, name):
     assert hand(Match(POKER_SLIDE, starting_with([cards])).game.grid[0]) == name
+
+
+def test_five_cards_of_one_rank_stay_inside_the_table_of_hands():
+    assert hands.hand_of((4, 5, 6, 7, 4)) == hands.NOTHING

@@ -1,5 +1,6 @@
 """The Spider planner as an agent."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from solitaire_envs.spider.actions import ACTIONS
 
 Records = NDArray[Any]
 
-POSITIONS = 3000
+POSITIONS = {1: 6000, 2: 12_000, 4: 20_000}  # A search at effort 1, by the number of suits.
 MOST_EFFORT = 100
 
 
@@ -51,7 +52,7 @@ class SpiderPlanner:
         self._env_id = env_id
         suits = len({suit_of(card) for card in load_game(env_id).pack.tolist()})
         self._judges = load_judge(shipped_path(f"{suits}-suit"), suits)
-        self._efforts = effort_of(round(POSITIONS * effort))
+        self._efforts = effort_of(math.ceil(POSITIONS[suits] * effort))
         self._plans = np.zeros(0, PLAN)
         self._desks = np.zeros(1, DESK)
 

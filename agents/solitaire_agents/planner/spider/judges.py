@@ -39,12 +39,21 @@ def save_judge(judges: Judges, path: Path, command: str) -> None:
     write_whole(path, save(tensors, {"format_version": FORMAT_VERSION, "command": command}))
 
 
+def command_of(path: Path) -> str:
+    """The command that made a judge."""
+    with safe_open(path, "numpy") as file:
+        return (file.metadata() or {}).get("command", "")
+
+
 def load_judge(path: Path, suits: int) -> Judges:
     judges = first_judge(suits)
     with safe_open(path, "numpy") as file:
         version = (file.metadata() or {}).get("format_version")
         if version != FORMAT_VERSION:
-            raise ValueError(f"{path} has format {version}; this release reads {FORMAT_VERSION}")
+            raise ValueError(
+                f"{path} has format version {version!r}, and this release reads version "
+                f"{FORMAT_VERSION}: upgrade solitaire-envs"
+            )
         for name in FIRST_GUESS:
             judges["formula"][name] = file.get_tensor(name)
         if set(_LAYERS) <= set(file.keys()):

@@ -15,7 +15,7 @@ from safetensors.numpy import load_file, save
 
 from solitaire_agents.atomic import write_whole
 from solitaire_agents.planner.spider.gradient import add_gradient
-from solitaire_agents.planner.spider.judges import Judges, load_judge, save_judge
+from solitaire_agents.planner.spider.judges import Judges, command_of, load_judge, save_judge
 from solitaire_agents.planner.spider.network import EVERY_STAGE, NETWORK, POINTS_AN_OUTPUT, UNITS
 from solitaire_agents.planner.spider.plan import effort_of
 from solitaire_agents.planner.spider.selfplay import SelfPlay, training_deal
@@ -95,6 +95,8 @@ def train(
     judges = load_judge(start, suits)
     learner, checkpoint = Learner(judges, seed), out.with_suffix(".checkpoint")
     if checkpoint.exists():
+        if not command_of(out).startswith(f"{command} --rounds"):
+            raise ValueError(f"{out} was made by '{command_of(out)}'; write to another file")
         learner.state, judges = load_file(checkpoint), load_judge(out, suits)
     player, effort = SelfPlay(suits), effort_of(positions)
     memory: deque[tuple[np.ndarray, float]] = deque(maxlen=GAMES_REMEMBERED)
