@@ -60,6 +60,11 @@ def test_shipped_weights_play_whole_games_well(env_id, least):
     assert scores.mean() > least
 
 
+def test_a_run_is_as_wide_as_the_weights_that_it_starts_from(tmp_path):
+    train(POKER, tmp_path, init=RUNS / "poker-slide", steps=1, validation_games=1)
+    assert read_weights(tmp_path).settings.tuning["width"] == 8
+
+
 def test_shipped_weights_are_small_and_say_what_made_them():
     files = sorted(SHIPPED.glob("*.safetensors"))
     assert [read_weights(file).settings.env_id for file in files] == sorted(ENV_IDS)

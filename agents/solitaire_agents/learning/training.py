@@ -15,7 +15,7 @@ from solitaire_agents.learning.checkpoints import Checkpoints, Row
 from solitaire_agents.learning.curve import draw_curve
 from solitaire_agents.learning.models import choose_device, make_model, restore_optimizer
 from solitaire_agents.learning.settings import Settings, choose
-from solitaire_agents.learning.weights import path_of, read_weights
+from solitaire_agents.learning.weights import Weights, path_of, read_weights
 from solitaire_envs.arguments import whole_number
 from solitaire_envs.registry import bare_id
 
@@ -72,7 +72,7 @@ def train(
             settings = _carried_on(runs.stored_settings(folder), given)
             stack.enter_context(runs.locked(folder))
         else:
-            settings = choose(**given)
+            settings = _chosen_afresh(given)
             runs.check_free(folder, overwrite)
         last = runs.last_checkpoint(folder) if resume else None
         curve = last.curve if last else []
@@ -86,8 +86,7 @@ def train(
             restore_optimizer(model.policy, last)
             ancestors = last.ancestors
         elif settings.init is not None:
-            source = settings.env_id if settings.init == "ppo" else settings.init
-            start = read_weights(path_of(source))
+            start = _read_init(settings)
             start.give_to(model.policy, settings.init)
             ancestors = start.lineage
         if steps_done >= settings.steps:
@@ -118,6 +117,19 @@ def train(
             reset_num_timesteps=False,
         )
         return checkpoints.curve
+
+
+def _chosen_afresh(given: dict[str, Any]) -> Settings:
+    """A run that starts from other weights is as wide as they are, unless told otherwise."""
+    settings = choose(**given)
+    if settings.init is None or "width" not in settings.tuning:
+        return settings
+    width = _read_init(settings).settings.tuning.get("width", settings.tuning["width"])
+    return choose(**given | {"tuning": {"width": width, **given.get("tuning", {})}})
+
+
+def _read_init(settings: Settings) -> Weights:
+    return read_weights(path_of(settings.env_id if settings.init == "ppo" else str(settings.init)))
 
 
 def _carried_on(stored: Settings, given: dict[str, Any]) -> Settings:
