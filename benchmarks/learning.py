@@ -21,12 +21,11 @@ from solitaire_agents.cli.output import print_table
 
 CHECKPOINTS = 5
 VALIDATION_GAMES = 200
-ABLATION_SEEDS = 1
 
 
 class Variant(NamedTuple):
     name: str
-    # Steps, not a clock, end a run, so that a seed repeats. These fill the study's CPU time on
+    # Steps, not a clock, end a run, so that a seed repeats. These take about a CPU-minute on
     # one core of an AMD EPYC (Zen 3); the table prints the time that each really took.
     steps: int
     options: dict[str, Any]
@@ -51,7 +50,7 @@ STUDIES = [
             Variant("no shaping", 800_000, {"tuning": {"reward": "foundations"}}),
             Variant("no no_repeats", 700_000, {"tuning": {"no_repeats": False}}),
             Variant("stock MlpPolicy", 500_000, {"policy": "mlp"}),
-            Variant("stock MlpPolicy, no mask", 500_000, {"algo": "ppo"}),
+            Variant("stock MlpPolicy, no mask", 700_000, {"algo": "ppo"}),
         ],
     ),
     Study(
@@ -62,7 +61,7 @@ STUDIES = [
         variants=[
             Variant("defaults", 400_000, {}),
             Variant("stock MlpPolicy", 600_000, {"policy": "mlp"}),
-            Variant("stock MlpPolicy, no mask", 600_000, {"algo": "ppo"}),
+            Variant("stock MlpPolicy, no mask", 900_000, {"algo": "ppo"}),
         ],
     ),
 ]
@@ -120,6 +119,7 @@ def main() -> int:
     parser.add_argument("--runs", type=Path, default=Path("runs/learning"))
     parser.add_argument("--picture", type=Path, default=Path("runs/learning/curves.png"))
     parser.add_argument("--id", choices=[study.env_id for study in STUDIES], help="this one alone")
+    parser.add_argument("--seeds", type=int, choices=range(1, 11), default=1, help="of each change")
     arguments = parser.parse_args()
     studies = [study for study in STUDIES if arguments.id in (None, study.env_id)]
 
@@ -130,7 +130,7 @@ def main() -> int:
         rows = [["Variant", "Seeds", "CPU s", "Env", "Win rate", "Mean score"]]
         means = []
         for variant in study.variants:
-            seeds = study.seeds if variant is study.variants[0] else ABLATION_SEEDS
+            seeds = study.seeds if variant is study.variants[0] else arguments.seeds
             outcomes = [outcome(study, variant, seed, arguments.runs) for seed in range(seeds)]
             rows.append(table_row(variant.name, outcomes))
             means.append(np.mean([run[study.measure] for run in outcomes]))
