@@ -122,10 +122,11 @@ def train(
 def _chosen_afresh(given: dict[str, Any]) -> Settings:
     """A run that starts from other weights is as wide as they are, unless told otherwise."""
     settings = choose(**given)
-    if settings.init is None or "width" not in settings.tuning:
+    if settings.init is None or settings.policy != "game" or "width" in given.get("tuning", {}):
         return settings
     width = _read_init(settings).settings.tuning.get("width", settings.tuning["width"])
-    return choose(**given | {"tuning": {"width": width, **given.get("tuning", {})}})
+    tuning = settings.tuning | {"width": width}
+    return dataclasses.replace(settings, tuning=tuning)
 
 
 def _read_init(settings: Settings) -> Weights:
