@@ -4,15 +4,21 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.bytecode import FunctionIdentity
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# numba tells compiled functions and record types apart by counters that restart in each process.
+# Two processes could then cache different code under one symbol, and a third run the wrong one.
+FunctionIdentity._unique_ids = iter(functools.partial(secrets.randbits, 63), None)
 
 # Kernels allocate nothing, so they can do without reference counts, which cost more than the rules.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
