@@ -18,6 +18,14 @@ def code_of(page):
     return "\n".join(blocks)
 
 
+def test_the_code_of_the_readme_runs(capsys):
+    names = {}
+    exec(code_of("README.md"), names)
+    assert "Foundations 0/8" in capsys.readouterr().out
+    assert not names["info"]["illegal"]
+    assert names["result"].games == 100
+
+
 def test_the_code_of_the_environments_page_runs():
     names = {}
     exec(code_of("docs/environments.md"), names)
