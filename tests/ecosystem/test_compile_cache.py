@@ -6,12 +6,17 @@ import sys
 
 import numpy as np
 
-from solitaire_envs.compiled import entry
+from solitaire_envs.compiled import entry, kernel
+
+
+@kernel
+def value_of(record):
+    return record.value
 
 
 @entry
 def read(records):
-    return records[0].value
+    return value_of(records[0])
 
 
 FIELDS = {"first": ("value", "other"), "second": ("other", "value")}
@@ -20,7 +25,8 @@ for place in sys.argv[1:]:
 """
 
 
-def test_code_cached_by_two_processes_stays_apart_in_a_third(tmp_path):
+def test_code_cached_by_two_processes_stays_apart_in_a_third(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_OPT", "0")  # So that a kernel this small is called, not inlined.
     program = tmp_path / "program.py"
     program.write_text(PROGRAM)
 
