@@ -60,14 +60,13 @@ def draw(curves: list[list[Result]], path: Path) -> None:
     for curve in curves:
         for_points = curve[0]["agent_kwargs"].get("objective") == "points"
         axes, key, scale = (points, "mean_score", 1) if for_points else (wins, "win_rate", 100)
-        seconds = [result["cpu_seconds"] / result["games"] for result in curve]
+        efforts = [result["agent_kwargs"]["effort"] for result in curve]
         values = [scale * result[key] for result in curve]
-        axes.semilogx(seconds, values, "o-", label=curve[0]["env_id"])
+        axes.semilogx(efforts, values, "o-", label=curve[0]["env_id"])
         bounds = ([scale * result[f"{key}_ci"][end] for result in curve] for end in (0, 1))
-        axes.fill_between(seconds, *bounds, alpha=0.2)
-    label = f"CPU-seconds a game (effort {', '.join(f'{effort:g}' for effort in EFFORTS)})"
-    wins.set(xlabel=label, ylabel="Wins, %", ylim=(0, 102))
-    points.set(xlabel="CPU-seconds a game", ylabel="Mean score", title="Poker Slide, for points")
+        axes.fill_between(efforts, *bounds, alpha=0.2)
+    wins.set(xlabel="Effort", ylabel="Wins, %", ylim=(0, 102))
+    points.set(xlabel="Effort", ylabel="Mean score", title="Poker Slide, for points")
     wins.legend(fontsize="small")
     figure.savefig(path, dpi=110)
 

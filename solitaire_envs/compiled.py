@@ -31,7 +31,10 @@ as_index: Any = np.uint8
 
 def kernel(function: Function) -> Function:
     """Make a function callable from compiled code. It may neither allocate nor check bounds."""
-    register_jitable(**OPTIONS)(function)
+    # The built-in games compile faster without numba's rewrites, which `raise` and indexing a
+    # mixed tuple need.
+    built_in = function.__module__.startswith(f"{__package__}.")
+    register_jitable(no_rewrites=built_in, **OPTIONS)(function)
     return function
 
 

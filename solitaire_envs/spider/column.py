@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_envs.cards import KING, NO_CARD, ONE_RANK, rank_of
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.game import Record, record
 
 Column = Record
@@ -106,4 +106,4 @@ def settle(column: Column) -> int:
         if column.run < KING:
             return ace
         ace = column.last
-        take_run(column, column.run)
+        take_run(column, as_int(column.run))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solitaire_envs.cards import KING, Cards
+from solitaire_envs.cards import FACE_DOWN, KING, NO_CARD, Cards
 from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.game import Record, outcome_fields, record
 from solitaire_envs.memory import fill
@@ -95,28 +95,28 @@ def step(state: State, action: int, settings: Settings) -> float:
 
 
 @kernel
-def progress(table: rules.Table) -> int:
-    """A count that grows with each card turned up, deal and foundation, and with nothing else."""
-    return table.completed - table.deals_left - table.face_down
-
-
-@kernel
 def start_without_repeats(state: State, deck: Cards, settings: Settings) -> None:
     # Every opening move turns a card up, so there is nothing to unmark.
     start(state, deck, settings)
-    repeats.start_afresh(state.history, state.table, as_int(repeats.EVERY_COLUMN))
+    repeats.start_afresh(state.history, state.table)
 
 
 @kernel
 def step_without_repeats(state: State, action: int, settings: Settings) -> float:
-    before = progress(state.table)
-    changed = repeats.EVERY_COLUMN
-    if action < DEAL:
-        changed = repeats.note_move(state.history, state.table, action)
+    history, table = state.history, state.table
+    completed, face_down = table.completed, table.face_down
+    source = repeats.note_move(history, table, action) if action < DEAL else rules.NO_COLUMN
     reward = step(state, action, settings)
-    if progress(state.table) != before:
-        repeats.start_afresh(state.history, state.table, changed)
+    if table.completed > completed:
+        repeats.start_afresh(history, table)
+    elif action == DEAL:
+        for index in range(COLUMNS):
+            repeats.note_new_card(history, table, index, as_int(NO_CARD))
+        repeats.forget(history)
+    elif table.face_down < face_down:
+        repeats.note_new_card(history, table, source, as_int(FACE_DOWN))
+        repeats.forget(history)
     if not state.over:
-        can_move = repeats.unmark_repeats(state.history, state.table, state.legal)
+        can_move = repeats.unmark_repeats(history, table, state.legal)
         offer_deal_and_resign(state, settings, can_move)
     return reward

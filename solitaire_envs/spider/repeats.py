@@ -20,7 +20,6 @@ History = Record
 
 MOVE_LIMIT = 256
 SLOTS = 512
-EVERY_COLUMN = 2**COLUMNS - 1
 
 HISTORY = record(
     ("moves", np.int16),  # Since the last card turned up, deal or foundation.
@@ -94,30 +93,38 @@ def remember(history: History) -> None:
 
 
 @kernel
-def start_afresh(history: History, table: Table, changed: int) -> None:
-    """Forget all but the position on the table: no earlier one can come back after progress.
-
-    `changed` is the set of columns that the progress touched.
-    """
-    while changed:
-        index = lowest_bit(changed)
-        changed &= changed - 1
-        set_column_key(history, index, column_key(table.columns[index]))
+def forget(history: History) -> None:
+    """Keep only the position on the table: no earlier one can come back after progress."""
     history.moves = 0
     fill(history.taken, 0)
     remember(history)
 
 
 @kernel
+def start_afresh(history: History, table: Table) -> None:
+    for index in range(COLUMNS):
+        set_column_key(history, index, column_key(table.columns[index]))
+    forget(history)
+
+
+@kernel
+def note_new_card(history: History, table: Table, index: int, in_place_of: int) -> None:
+    """The column's last card has appeared where there was `NO_CARD`, or one `FACE_DOWN`."""
+    column = table.columns[index]
+    change = np.uint64(column.last - in_place_of) * PLACE_KEYS[as_index(column.height - 1)]
+    set_column_key(history, index, history.column_keys[index] + change)
+
+
+@kernel
 def note_move(history: History, table: Table, action: int) -> int:
-    """Remember the position that a legal move is about to reach; return its set of two columns."""
+    """Remember the position that a legal move is about to reach, and return its source."""
     source, target, count = move_for(table, action)
     source_key, target_key = column_keys_after(history, table, source, target, count)
     set_column_key(history, source, source_key)
     set_column_key(history, target, target_key)
     history.moves += 1
     remember(history)
-    return 1 << source | 1 << target
+    return source
 
 
 @kernel
@@ -125,7 +132,8 @@ def is_fresh(history: History, table: Table, source: int, target: int, count: in
     source_key, target_key = column_keys_after(history, table, source, target, count)
     key = history.key + scramble(source_key) + scramble(target_key)
     key -= history.scrambled[source] + history.scrambled[target]
-    return not find(history, key)[1]
+    _, is_met = find(history, key)
+    return not is_met
 
 
 @kernel

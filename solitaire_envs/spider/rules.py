@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import FIRST_CARD, KING, NO_CARD, Cards, rank_of, suit_of
-from solitaire_envs.compiled import as_index, kernel
+from solitaire_envs.compiled import as_index, as_int, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.memory import copy, fill
 from solitaire_envs.spider.actions import (
@@ -101,7 +101,7 @@ def deal(table: Table) -> None:
     for index in range(COLUMNS):
         card = table.stock[first + index]
         table.unseen[card - FIRST_CARD] -= 1
-        put(table.columns[index], card)
+        put(table.columns[index], as_int(card))
         settle_on(table, table.columns[index])
 
 

@@ -17,7 +17,6 @@ from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider import rules
 from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN, move_action, split_action
-from solitaire_envs.spider.repeats import EVERY_COLUMN
 from solitaire_envs.spider.rules import Table
 
 Plan = Record
@@ -26,6 +25,7 @@ Effort = Record
 
 MOST_ACTIONS = LONGEST_LINE + 2 * COLUMNS
 MOVES_AN_EMPTY_COLUMN_IS_WORTH = 4
+EVERY_COLUMN = 2**COLUMNS - 1  # As a set of bits.
 
 # How many positions a search looks at.
 EFFORT = record(
