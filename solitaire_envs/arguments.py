@@ -38,6 +38,12 @@ def finite_number(name: str, value: Any) -> float:
     raise ValueError(f"{name} must be a finite number, not {value!r}")
 
 
+def positive_number(name: str, value: Any, high: int) -> float:
+    if not 0 < finite_number(name, value) <= high:
+        raise ValueError(f"{name} must be above 0 and at most {high:,}, not {value!r}")
+    return float(value)
+
+
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
     try:
         number = None if isinstance(value, bool | np.bool_) else operator.index(value)

@@ -9,7 +9,7 @@ from solitaire_agents.agent import checked_masks
 from solitaire_agents.planner.poker_slide.plan import Planner
 from solitaire_agents.planner.poker_slide.position import check_position
 from solitaire_agents.planner.poker_slide.storage import shipped_weights
-from solitaire_envs.arguments import finite_number, one_of, whole_number
+from solitaire_envs.arguments import one_of, positive_number, whole_number
 from solitaire_envs.poker_slide import CARDS
 from solitaire_envs.poker_slide.actions import ACTIONS
 
@@ -32,11 +32,10 @@ class PokerSlidePlanner:
                 f"the Poker Slide planner takes effort and objective, not {', '.join(unknown)}"
             )
         whole_number("seed", seed, 0)
-        if not 0 < finite_number("effort", effort) <= MAX_EFFORT:
-            raise ValueError(f"effort must be above 0 and at most {MAX_EFFORT:,}, not {effort!r}")
+        effort = positive_number("effort", effort, MAX_EFFORT)
         to_win = one_of("objective", objective, OBJECTIVES) == "win"
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
-        self._planner = Planner(shipped_weights(), float(effort), to_win)
+        self._planner = Planner(shipped_weights(), effort, to_win)
 
     def act(
         self,

@@ -10,7 +10,7 @@ from solitaire_agents.agent import checked_masks, new_games
 from solitaire_agents.planner.spider.judges import load_judge, shipped_path
 from solitaire_agents.planner.spider.plan import DESK, PLAN, effort_of, make_plan
 from solitaire_agents.planner.spider.view import fingerprint, read_table
-from solitaire_envs.arguments import finite_number
+from solitaire_envs.arguments import positive_number
 from solitaire_envs.cards import suit_of
 from solitaire_envs.compiled import entry
 from solitaire_envs.registry import load_game
@@ -20,7 +20,7 @@ from solitaire_envs.spider.actions import ACTIONS
 Records = NDArray[Any]
 
 POSITIONS = {1: 6000, 2: 12_000, 4: 20_000}  # A search at effort 1, by the number of suits.
-MOST_EFFORT = 100
+MAX_EFFORT = 100
 
 
 @entry
@@ -46,8 +46,7 @@ class SpiderPlanner:
     def __init__(self, env_id: str, seed: int = 0, effort: float = 1, **unknown: Any) -> None:
         if unknown:
             raise ValueError(f"the Spider planner takes effort, not {', '.join(unknown)}")
-        if not 0 < finite_number("effort", effort) <= MOST_EFFORT:
-            raise ValueError(f"effort must be above 0 and at most {MOST_EFFORT}, not {effort}")
+        effort = positive_number("effort", effort, MAX_EFFORT)
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
         self._env_id = env_id
         suits = len({suit_of(card) for card in load_game(env_id).pack.tolist()})
