@@ -14,6 +14,8 @@ import numpy as np
 from numba.core.bytecode import FunctionIdentity
 from numba.extending import register_jitable
 
+from solitaire_envs.linking import EntryCompiler, KernelCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba tells compiled functions and record types apart by counters that restart in each process.
@@ -21,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 FunctionIdentity._unique_ids = iter(functools.partial(secrets.randbits, 63), None)
 
 # Kernels allocate nothing, so they can do without reference counts, which cost more than the rules.
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
 
 # numba compiles a kernel again for each integer type and each constant that it is called with.
 as_int: Any = np.int64
@@ -34,7 +36,7 @@ def kernel(function: Function) -> Function:
     # The built-in games compile faster without numba's rewrites, which `raise` and indexing a
     # mixed tuple need.
     built_in = function.__module__.startswith(f"{__package__}.")
-    register_jitable(no_rewrites=built_in, **OPTIONS)(function)
+    register_jitable(pipeline_class=KernelCompiler, no_rewrites=built_in, **OPTIONS)(function)
     return function
 
 
@@ -48,7 +50,7 @@ def entry(function: Function, variant: str = "", folder: Path | None = None) -> 
     # With a digest of its callees in the name, an edited rule can never run stale.
     key = [variant, str(numba.config.BOUNDSCHECK), *sorted(map(_digest, folders))]
     function.__qualname__ += "_" + hashlib.sha256(" ".join(key).encode()).hexdigest()[:16]
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    compiled = numba.njit(pipeline_class=EntryCompiler, nogil=True, **OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # With no writable folder, each process compiles.
         compiled.enable_caching()
     return compiled

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from solitaire_envs.compiled import as_int, entry, kernel
 from solitaire_envs.deals import draw_below, shuffle
 from solitaire_envs.game import Game, Observation, Record, Start, Step, Write, record
-from solitaire_envs.memory import copy, fill
+from solitaire_envs.memory import as_record, copy, fill
 
 Array = NDArray[Any]
 
@@ -80,7 +80,7 @@ def take_turn(step: Step, episode: Record, settings: Record, action: int) -> tup
 @kernel
 def show(write: Write, layout: np.dtype, episode: Record, values: Array, mask: Array) -> None:
     fill(values, 0)
-    write(episode.game, values.view(layout)[0])
+    write(episode.game, as_record(values, layout))
     copy(episode.game.legal, mask)
 
 

@@ -1,4 +1,4 @@
-"""`memcpy`, `memset` and a bit scan for kernels: numba compiles loops for them a byte at a time."""
+"""`memcpy`, `memset`, a cast and a bit scan for kernels: numba's own ways to these are slow."""
 
 from typing import Any
 
@@ -42,6 +42,20 @@ def _fill(typing: Any, target: Any, value: Any) -> Any:
     return (types.void(target, types.int8), generate) if _is_bytes(target) else None
 
 
+@intrinsic
+def _as_record(typing: Any, values: Any, layout: Any) -> Any:
+    """`as_record(values, layout)`: an array of bytes as one record of that dtype."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        if config.BOUNDSCHECK:
+            last = array.nitems.type(layout.dtype.size - 1)
+            cgutils.do_boundscheck(context, builder, last, array.nitems)
+        return builder.bitcast(array.data, context.get_value_type(layout.dtype))
+
+    return (layout.dtype(values, layout), generate) if _is_bytes(values) else None
+
+
 @kernel
 def lowest_bit(bits: int) -> int:
     return trailing_zeros(bits)
@@ -50,3 +64,4 @@ def lowest_bit(bits: int) -> int:
 # Kernels call these without the first argument, which is numba's.
 copy: Any = _copy
 fill: Any = _fill
+as_record: Any = _as_record

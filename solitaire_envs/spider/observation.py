@@ -1,10 +1,10 @@
 """What a Spider player sees, as the layouts `FEATURES` and `CARDS`."""
 
-from solitaire_envs.cards import FACE_DOWN, KING, LAST_CARD, ONE_RANK, rank_index, suit_of
+from solitaire_envs.cards import FACE_DOWN, KING, LAST_CARD, NO_CARD, ONE_RANK, rank_index, suit_of
 from solitaire_envs.compiled import as_index, kernel
 from solitaire_envs.game import Record
 from solitaire_envs.layout import Field, Layout
-from solitaire_envs.memory import copy
+from solitaire_envs.memory import copy, fill
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import MOST_FACE_DOWN, TALLEST
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
@@ -73,9 +73,11 @@ def write_cards(state: Record, cards: Record) -> None:
     table = state.table
     for index in range(COLUMNS):
         column = table.columns[index]
-        for place in range(column.face_down):
-            cards.columns[index, place] = FACE_DOWN
-        for place in range(column.face_down, column.height):
-            cards.columns[index, place] = column.cards[place]
+        shown = cards.columns[index]
+        # Whole columns, then covered: work of a fixed length costs less than a loop over the cards.
+        copy(column.cards, shown)
+        fill(shown[column.height :], NO_CARD)
+        for place in range(MOST_FACE_DOWN):
+            shown[place] = FACE_DOWN if place < column.face_down else shown[place]
     cards.deals_left = table.deals_left
     copy(table.foundations, cards.foundations)

@@ -1,0 +1,55 @@
+"""numba compilers that optimise a Python-facing function and all that it calls once, as a whole.
+
+numba optimises each function, with its callees, and makes machine code of it. A rule would so be
+compiled again at every level above it, which doubles the wait on first use.
+"""
+
+from typing import Any
+
+from llvmlite.binding import Linkage, parse_assembly
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+
+class _Part(JITCodeLibrary):
+    """Code that is only linked into its callers."""
+
+    _final_module: Any  # What numba makes machine code of.
+    _shared_module: Any  # What it links into callers.
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = str(self.codegen.target_data)
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = code = self._final_module
+        _relink(code, Linkage.external, Linkage.linkonce_odr)
+        # numba still needs somewhere to store each function's environment.
+        variables = [each for each in code.global_variables if each.linkage == Linkage.common]
+        self._final_module = parse_assembly("\n".join(map(str, variables)))
+
+
+class _Whole(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        # Once LLVM knows all the callers of a function, it inlines one that has only one.
+        _relink(self._final_module, Linkage.linkonce_odr, Linkage.internal)
+        super()._optimize_final_module()
+
+
+class KernelCompiler(Compiler):
+    library_class: type[JITCodeLibrary] = _Part
+
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.library = self.library_class(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().define_pipelines()
+
+
+class EntryCompiler(KernelCompiler):
+    library_class = _Whole
+
+
+def _relink(module: Any, old: Linkage, new: Linkage) -> None:
+    for function in module.functions:
+        if function.linkage == old and not function.is_declaration:
+            function.linkage = new
