@@ -22,13 +22,17 @@ SETTINGS: dict[str, tuple[str, dict[str, Any]]] = {
     "Spider, no_repeats": ("Spider-4Suit-v0", {"no_repeats": True}),
     "Poker Slide": ("PokerSlide-v0", {}),
 }
+FIRST_STEPS = {
+    "single env": "env = gym.make(name, **arguments); env.reset(); env.step(0)",
+    "batch": "env = gym.make_vec(name, 1024, **arguments); env.reset(); env.step([0] * 1024)",
+}
 
 
-def seconds_to_first_step(env_id: str, arguments: dict[str, Any]) -> list[str]:
+def seconds_to_first_step(env_id: str, arguments: dict[str, Any], first_step: str) -> list[str]:
     """In a new process: with an empty compile cache, then the median of five with a full one."""
     code = (
-        f"import gymnasium as gym; env = gym.make('solitaire_envs:{env_id}', **{arguments!r});"
-        "env.reset(); env.step(0); import os; os._exit(0)"  # Shutting down is not counted.
+        f"import gymnasium as gym; name, arguments = 'solitaire_envs:{env_id}', {arguments!r};"
+        f"{first_step}; import os; os._exit(0)"  # Shutting down is not counted.
     )
     seconds = []
     with tempfile.TemporaryDirectory() as cache:
@@ -71,8 +75,11 @@ def clone_costs(env_id: str, arguments: dict[str, Any], clones: int = 10_000) ->
 def main() -> None:
     sizes = ((1024, 10), (1024, 1000), (16_384, 10))
     labels = [
-        "Seconds to the first step, first time",
-        "Seconds to the first step, after that",
+        *(
+            f"Seconds to the first step of a {kind}, {when}"
+            for kind in FIRST_STEPS
+            for when in ("first time", "after that")
+        ),
         "Bytes of state a game",
         "Clone and restore, in steps",
         *(f"Bytes held a game: {games:,} games, {steps:,} steps" for games, steps in sizes),
@@ -81,7 +88,11 @@ def main() -> None:
     for env_id, arguments in SETTINGS.values():
         workloads.batch(env_id, 1024, **arguments)  # So that the compiler's memory is not counted.
         columns.append(
-            seconds_to_first_step(env_id, arguments)
+            [
+                seconds
+                for first_step in FIRST_STEPS.values()
+                for seconds in seconds_to_first_step(env_id, arguments, first_step)
+            ]
             + clone_costs(env_id, arguments)
             + [bytes_a_game(env_id, arguments, games, steps) for games, steps in sizes]
         )

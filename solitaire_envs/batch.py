@@ -13,7 +13,7 @@ from solitaire_envs.cards import Cards
 from solitaire_envs.decks import parse_deck
 from solitaire_envs.episode import Array
 from solitaire_envs.registry import bare_id, load_game
-from solitaire_envs.threads import run_in_parts
+from solitaire_envs.threads import run_shared
 
 MAX_GAMES = 2**20
 MAX_THREADS = 256
@@ -180,7 +180,7 @@ class Batch:
             *(self.episodes, self.settings, actions, observations, masks, rewards, flags, numbers),
             *(self._final_observations, self._final_masks),
         )
-        restarts = run_in_parts(self.kernels.step_batch, size, self.num_threads, arrays)
+        restarts = run_shared(self.kernels.step_batch, size, self.num_threads, arrays)
 
         terminated, truncated = flags[episode.TERMINATED], flags[episode.TRUNCATED]
         final = None

@@ -13,6 +13,7 @@ from solitaire_envs.compiled import as_int, entry, kernel
 from solitaire_envs.deals import draw_below, shuffle
 from solitaire_envs.game import Game, Observation, Record, Start, Step, Write, record
 from solitaire_envs.memory import as_record, copy, fill
+from solitaire_envs.threads import Stretches, claim
 
 Array = NDArray[Any]
 
@@ -151,8 +152,8 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
 
     @call
     def step_batch(
-        first: int,
-        stop: int,
+        stretches: Stretches,
+        thread: int,
         episodes: Array,
         all_settings: Array,
         actions: Array,
@@ -164,10 +165,11 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
         final_observations: Array,
         final_masks: Array,
     ) -> int:
-        """Step games `first` to `stop - 1`, and count those that ended and began again."""
+        """Step the games that this thread claims, and count those that ended and began again."""
         settings = all_settings[0]
         restarts = 0
-        for index in range(max(first, 0), stop):
+        index, stop = claim(stretches, thread)
+        while 0 <= index < stop:  # The 0 spares each look-up numba's test for a negative index.
             episode = episodes[index]
             game = episode.game
             reward, illegal, terminated, truncated = 0.0, False, False, False
@@ -197,6 +199,9 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
             flags[ILLEGAL, index] = illegal
             numbers[SCORE, index] = game.score
             numbers[DEAL, index] = episode.deal
+            index += 1
+            if index == stop:
+                index, stop = claim(stretches, thread)
         return restarts
 
     return Kernels(advance_one, reset_batch, step_batch)

@@ -1,4 +1,4 @@
-"""`memcpy`, `memset`, a cast and a bit scan for kernels: numba's own ways to these are slow."""
+"""Machine operations for kernels, which numba lacks or makes slow: `memcpy`, `memset` and such."""
 
 from typing import Any
 
@@ -56,6 +56,17 @@ def _as_record(typing: Any, values: Any, layout: Any) -> Any:
     return (layout.dtype(values, layout), generate) if _is_bytes(values) else None
 
 
+@intrinsic
+def _fetch_add(typing: Any, counters: Any, amount: Any) -> Any:
+    """`fetch_add(counters, amount)`: add to the first counter atomically, and give what it was."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, values[0])
+        return builder.atomic_rmw("add", array.data, values[1], "monotonic")
+
+    return counters.dtype(counters, counters.dtype), generate
+
+
 @kernel
 def lowest_bit(bits: int) -> int:
     return trailing_zeros(bits)
@@ -64,4 +75,5 @@ def lowest_bit(bits: int) -> int:
 # Kernels call these without the first argument, which is numba's.
 copy: Any = _copy
 fill: Any = _fill
+fetch_add: Any = _fetch_add
 as_record: Any = _as_record

@@ -1,23 +1,88 @@
-"""Splits a compiled call over threads. numba's own `parallel=True` does not survive a fork."""
+"""Shares a compiled call between threads. numba's own `parallel=True` does not survive a fork.
+
+Each thread starts on a stretch of games of its own, which stays in its core's cache, and then
+helps with the others' stretches, so a slow or busy core holds nobody up.
+"""
 
 import functools
 import os
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 
-def run_in_parts(call: Callable[..., int], size: int, threads: int, arrays: tuple[Any, ...]) -> int:
-    """Sum `call(first, stop, *arrays)` over one stretch of `range(size)` a thread."""
+from solitaire_envs.compiled import kernel
+from solitaire_envs.memory import fetch_add
+
+Stretches = NDArray[np.int64]
+
+GAMES_A_CLAIM = 64
+# A stretch's row holds its next free game and its end, padded so that rows share no cache line.
+NEXT, STOP, ROW = 0, 1, 16
+
+
+@kernel
+def claim(stretches: Stretches, thread: int) -> tuple[int, int]:
+    """The first and stop of some games that no thread has had; equal when none is left."""
+    for offset in range(len(stretches)):
+        stretch = stretches[(thread + offset) % len(stretches)]
+        first = fetch_add(stretch, GAMES_A_CLAIM)
+        if first < stretch[STOP]:
+            return first, min(first + GAMES_A_CLAIM, stretch[STOP])
+    return 0, 0
+
+
+def run_shared(call: Callable[..., int], size: int, threads: int, arrays: tuple[Any, ...]) -> int:
+    """Sum `call(stretches, thread, *arrays)`, which works on all it can `claim`, over threads."""
+    stretches = _stretches(size, threads).copy()
     if threads == 1:
-        return call(0, size, *arrays)
-    pool = _pool(os.getpid(), threads - 1)
-    bounds = [size * part // threads for part in range(threads + 1)]
-    others = [pool.submit(call, *bounds[part : part + 2], *arrays) for part in range(1, threads)]
-    return call(*bounds[:2], *arrays) + sum(other.result() for other in others)
+        return call(stretches, 0, *arrays)
+    jobs = _workers(os.getpid(), threads - 1)
+    results: SimpleQueue[int | Exception] = SimpleQueue()
+    try:
+        for thread in range(1, threads):
+            jobs.put((call, (stretches, thread, *arrays), results))
+        total = call(stretches, 0, *arrays)
+    except BaseException:
+        stretches[:, STOP] = 0  # After Ctrl-C, no worker may step games behind the caller's back.
+        raise
+    for _ in range(1, threads):
+        if isinstance(result := results.get(), Exception):
+            raise result
+        total += result
+    return total
+
+
+@functools.lru_cache
+def _stretches(size: int, threads: int) -> Stretches:
+    bounds = np.arange(threads + 1, dtype=np.int64) * size // threads
+    stretches = np.zeros((threads, ROW), np.int64)
+    stretches[:, NEXT], stretches[:, STOP] = bounds[:-1], bounds[1:]
+    return stretches
 
 
 @functools.cache
-def _pool(process: int, workers: int) -> ThreadPoolExecutor:
-    """One pool a process, since a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(workers, f"solitaire-{process}")
+def _workers(process: int, count: int) -> SimpleQueue[Any]:
+    """The job queue of one process's workers: a forked child has none of its parent's threads.
+
+    A `ThreadPoolExecutor`'s futures would cost about 5% of a step of 8,192 games.
+    """
+    jobs: SimpleQueue[Any] = SimpleQueue()
+    for _ in range(count):
+        threading.Thread(target=_work, args=(jobs,), name="solitaire", daemon=True).start()
+    return jobs
+
+
+def _work(jobs: SimpleQueue[Any]) -> None:
+    while True:
+        _do(*jobs.get())  # In a call of its own, so that an idle worker keeps no array alive.
+
+
+def _do(call: Callable[..., int], arguments: tuple[Any, ...], results: SimpleQueue[Any]) -> None:
+    try:
+        results.put(call(*arguments))
+    except Exception as error:
+        results.put(error)

@@ -87,7 +87,7 @@ def test_each_game_takes_its_own_seed_or_deal(env_id):
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 @pytest.mark.parametrize("env_id", ONE_ID_A_GAME)
 def test_threads_change_nothing(env_id, mode, threads):
-    batches = [gym.make_vec(env_id, 37, autoreset_mode=mode, num_threads=n) for n in (1, threads)]
+    batches = [gym.make_vec(env_id, 701, autoreset_mode=mode, num_threads=n) for n in (1, threads)]
     assert same(*(envs.reset(seed=0) for envs in batches))
     assert same(*(wander_batch(envs, 80) for envs in batches))
 
