@@ -151,36 +151,30 @@ class Batch:
         seeds = [read_seed(seed) for seed in seeds]
         for index, (seed, start) in enumerate(zip(seeds, starts, strict=True)):
             self.prepare(index, seed, start)
-        observations = np.empty((self.size, self.layout.size), np.int8)
-        masks = np.empty((self.size, self.actions), np.int8)
-        self.kernels.reset_batch(self.episodes, self.settings, deals, observations, masks)
+        outcome = self._advance(deals, resetting=True)
         self.started = True
-        games = self.episodes["game"]
-        return observations, make_info(
-            masks,
-            games["score"].astype(np.int64),
-            games["won"].copy(),
-            self.episodes["deal"].copy(),
-            np.zeros(self.size, np.bool_),
-        )
+        return outcome.observations, outcome.info
 
     def masks(self) -> Array:
         self.require_started()
         return self.episodes["game"]["legal"].copy()
 
     def step(self, actions: Any) -> Step:
+        return self._advance(self._read_actions(actions), resetting=False)
+
+    def _advance(self, deals_or_actions: Array, resetting: bool) -> Step:
         size = self.size
-        actions = self._read_actions(actions)
         observations = np.empty((size, self.layout.size), np.int8)
         masks = np.empty((size, self.actions), np.int8)
         rewards = np.empty(size)
         flags = np.empty((episode.FLAG_ROWS, size), np.bool_)
         numbers = np.empty((episode.NUMBER_ROWS, size), np.int64)
-        arrays = (
-            *(self.episodes, self.settings, actions, observations, masks, rewards, flags, numbers),
+        arguments = (
+            *(self.episodes, self.settings, resetting, deals_or_actions),
+            *(observations, masks, rewards, flags, numbers),
             *(self._final_observations, self._final_masks),
         )
-        restarts = run_shared(self.kernels.step_batch, size, self.num_threads, arrays)
+        restarts = run_shared(self.kernels.advance_batch, size, self.num_threads, arguments)
 
         terminated, truncated = flags[episode.TERMINATED], flags[episode.TRUNCATED]
         final = None

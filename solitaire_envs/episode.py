@@ -106,14 +106,14 @@ def first_refused(episodes: Array, settings: Array, actions: Array) -> int:
 
 class Kernels(NamedTuple):
     advance_one: Callable[..., tuple[bool, float, bool, int, bool, int, bool]]
-    reset_batch: Callable[..., None]
-    step_batch: Callable[..., int]
+    advance_batch: Callable[..., int]
 
 
 @functools.cache
 def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
     """The compiled calls of one game and observation type. Each compiles when first called.
 
+    Each both resets and steps, so that an env compiles the rules only once.
     They close over module-level functions alone: numba's cache pickles a closure for its key, and
     any other function pickles differently in each process.
     """
@@ -122,19 +122,10 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
     call = functools.partial(entry, variant=variant, folder=Path(inspect.getfile(step)).parent)
 
     @call
-    def reset_batch(
-        episodes: Array, settings: Array, deals: Array, observations: Array, masks: Array
-    ) -> None:
-        for index in range(len(episodes)):
-            if deals[index] != CARRY_ON:
-                begin(start, episodes[index], settings[0], deals[index])
-            show(write, layout, episodes[index], observations[index], masks[index])
-
-    @call
     def advance_one(
         episodes: Array, settings: Array, deal: int, action: int, values: Array, mask: Array
     ) -> tuple[bool, float, bool, int, bool, int, bool]:
-        """Reset to a deal or, given `PLAY`, step: one call, so a single env compiles only once.
+        """Reset to a deal or, given `PLAY`, step.
 
         Returns refused, reward, terminated, score, success, deal and illegal.
         """
@@ -151,12 +142,13 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
         return refused, reward, game.over, game.score, game.won, episode.deal, illegal
 
     @call
-    def step_batch(
+    def advance_batch(
         stretches: Stretches,
         thread: int,
         episodes: Array,
         all_settings: Array,
-        actions: Array,
+        resetting: bool,
+        deals_or_actions: Array,
         observations: Array,
         masks: Array,
         rewards: Array,
@@ -165,7 +157,7 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
         final_observations: Array,
         final_masks: Array,
     ) -> int:
-        """Step the games that this thread claims, and count those that ended and began again."""
+        """Reset or step the games that this thread claims; count those that ended and restarted."""
         settings = all_settings[0]
         restarts = 0
         index, stop = claim(stretches, thread)
@@ -173,24 +165,25 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
             episode = episodes[index]
             game = episode.game
             reward, illegal, terminated, truncated = 0.0, False, False, False
-            restart = episode.ended
-            if not restart:
-                reward, illegal = take_turn(step, episode, settings, actions[index])
+            deal = NEXT_DEAL if episode.ended else CARRY_ON
+            if resetting:
+                deal = deals_or_actions[index]
+            elif not episode.ended:
+                reward, illegal = take_turn(step, episode, settings, deals_or_actions[index])
                 terminated = game.over
                 # As TimeLimit does, the last allowed step is marked even if it ends the game.
                 truncated = episode.steps == settings.max_steps
                 episode.ended = terminated or truncated
-                restart = episode.ended and settings.autoreset == SAME_STEP
-                if restart:
+                if episode.ended and settings.autoreset == SAME_STEP:
                     show(write, layout, episode, final_observations[index], final_masks[index])
                     flags[FINAL_SUCCESS, index] = game.won
                     flags[FINAL_ILLEGAL, index] = illegal
                     numbers[FINAL_SCORE, index] = game.score
                     numbers[FINAL_DEAL, index] = episode.deal
-                    illegal = False
+                    deal, illegal = NEXT_DEAL, False
                     restarts += 1
-            if restart:
-                begin(start, episode, settings, as_int(NEXT_DEAL))
+            if deal != CARRY_ON:
+                begin(start, episode, settings, as_int(deal))
             show(write, layout, episode, observations[index], masks[index])
             rewards[index] = reward
             flags[TERMINATED, index] = terminated
@@ -204,4 +197,4 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
                 index, stop = claim(stretches, thread)
         return restarts
 
-    return Kernels(advance_one, reset_batch, step_batch)
+    return Kernels(advance_one, advance_batch)

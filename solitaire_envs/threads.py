@@ -35,17 +35,17 @@ def claim(stretches: Stretches, thread: int) -> tuple[int, int]:
     return 0, 0
 
 
-def run_shared(call: Callable[..., int], size: int, threads: int, arrays: tuple[Any, ...]) -> int:
-    """Sum `call(stretches, thread, *arrays)`, which works on all it can `claim`, over threads."""
+def run_shared(call: Callable[..., int], size: int, threads: int, shared: tuple[Any, ...]) -> int:
+    """Sum `call(stretches, thread, *shared)`, which works on all it can `claim`, over threads."""
     stretches = _stretches(size, threads).copy()
     if threads == 1:
-        return call(stretches, 0, *arrays)
+        return call(stretches, 0, *shared)
     jobs = _workers(os.getpid(), threads - 1)
     results: SimpleQueue[int | Exception] = SimpleQueue()
     try:
         for thread in range(1, threads):
-            jobs.put((call, (stretches, thread, *arrays), results))
-        total = call(stretches, 0, *arrays)
+            jobs.put((call, (stretches, thread, *shared), results))
+        total = call(stretches, 0, *shared)
     except BaseException:
         stretches[:, STOP] = 0  # After Ctrl-C, no worker may step games behind the caller's back.
         raise

@@ -78,7 +78,7 @@ def test_a_read_only_install_with_no_home_compiles_only_the_game_in_use(tmp_path
     assert report["observation"] == first_step(POKER_SLIDE)
     assert set(tmp_path.rglob("*")) == files
     assert any("poker_slide" in name for name in report["compiled"])
-    assert not [name for name in report["compiled"] if "spider" in name or "step_batch" in name]
+    assert not [name for name in report["compiled"] if "spider" in name or "advance_batch" in name]
     assert "solitaire_envs.spider" not in report["modules"]
 
 

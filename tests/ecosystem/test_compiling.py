@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+import pytest
+
+from solitaire_envs.compiled import entry, kernel
+
 PROGRAM = """
 import sys
 
@@ -22,6 +26,7 @@ def read(records):
 FIELDS = {"first": ("value", "other"), "second": ("other", "value")}
 for place in sys.argv[1:]:
     print(read(np.array([(1, 2)], [(name, np.int8) for name in FIELDS[place]])))
+print(len({compiled.fndesc.mangled_name for compiled in read.overloads.values()}), "symbols")
 """
 
 
@@ -32,8 +37,27 @@ def test_code_cached_by_two_processes_stays_apart_in_a_third(tmp_path, monkeypat
 
     def run(*places):
         done = subprocess.run([sys.executable, program, *places], capture_output=True, text=True)
-        return done.stdout.split()
+        return done.stdout.splitlines()
 
-    assert run("first") == ["1"]
-    assert run("second") == ["2"]
-    assert run("first", "second") == ["1", "2"]
+    assert run("first") == ["1", "1 symbols"]
+    assert run("second") == ["2", "1 symbols"]
+    assert run("first", "second") == ["1", "2", "2 symbols"]
+
+
+@kernel
+def halve(number):
+    if number % 2:
+        raise ValueError("odd")
+    print("halving", number)
+    return number // 2
+
+
+def test_a_users_kernel_can_print_and_raise(capsys):
+    @entry
+    def call(number):
+        return halve(number)
+
+    assert call(6) == 3
+    assert capsys.readouterr().out == "halving 6\n"
+    with pytest.raises(ValueError, match="odd"):
+        call(7)
