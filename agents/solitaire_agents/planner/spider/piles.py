@@ -11,6 +11,7 @@ from solitaire_envs.cards import KING, NO_CARD, suit_of
 from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.deals import GOLDEN_GAMMA, scramble
 from solitaire_envs.game import Record, record
+from solitaire_envs.memory import copy, fill
 from solitaire_envs.spider.column import COLUMN, Column, put_run, settle, take_run
 from solitaire_envs.spider.repeats import column_key, run_key
 
@@ -68,8 +69,7 @@ def pile_of(piles: Piles, formula: Formula, column: Column) -> int:
     pile = piles.all[piles.count]
     copy_column(column, pile.column)
     pile.completed = 0
-    for suit in range(4):
-        pile.foundations[suit] = 0
+    fill(pile.foundations, 0)
     return enter(piles, formula, column_key(column))
 
 
@@ -91,8 +91,7 @@ def pile_after(piles: Piles, formula: Formula, number: int, last: int, change: i
     new = piles.all[piles.count]
     copy_column(old.column, new.column)
     new.completed = old.completed
-    for suit in range(4):
-        new.foundations[suit] = old.foundations[suit]
+    copy(old.foundations, new.foundations)
     if change > 0:
         put_run(new.column, last, change)
     else:

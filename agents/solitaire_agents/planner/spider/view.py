@@ -6,6 +6,7 @@ from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, KING, NO_CARD, suit_of
 from solitaire_envs.compiled import kernel
 from solitaire_envs.deals import scramble
 from solitaire_envs.game import Record
+from solitaire_envs.memory import copy
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import MOST_FACE_DOWN, TALLEST, Column, measure, put
 from solitaire_envs.spider.repeats import column_key
@@ -59,17 +60,14 @@ def read_table(cards: Record, suits: int, table: Table) -> bool:
 def copy_column(source: Column, target: Column) -> None:
     target.height, target.face_down, target.links = source.height, source.face_down, source.links
     target.last, target.run, target.ordered = source.last, source.run, source.ordered
-    for place in range(source.height):
-        target.cards[place] = source.cards[place]
+    copy(source.cards, target.cards)
 
 
 @kernel
 def copy_table(source: Table, target: Table) -> None:
     target.deals_left, target.completed = source.deals_left, source.completed
-    for suit in range(4):
-        target.foundations[suit] = source.foundations[suit]
-    for index in range(len(source.unseen)):
-        target.unseen[index] = source.unseen[index]
+    copy(source.foundations, target.foundations)
+    copy(source.unseen, target.unseen)
     for index in range(COLUMNS):
         copy_column(source.columns[index], target.columns[index])
 
