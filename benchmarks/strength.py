@@ -25,8 +25,9 @@ def result_of(folder: Path, games: int, env_id: str, agent: str, **keywords: Any
     path = folder / ("-".join(map(str, [env_id, games, agent, *keywords.values()])) + ".json")
     if not path.exists():
         print("playing", path.stem, file=sys.stderr)
-        evaluate(agent, env_id, 1, deals="validation", **keywords)  # Compiles, outside the timing.
-        result = evaluate(agent, env_id, games, **keywords)
+        # One game first, so that compiling is not timed.
+        evaluate(agent, env_id, 1, deals="validation", agent_kwargs=keywords)
+        result = evaluate(agent, env_id, games, agent_kwargs=keywords)
         folder.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(dataclasses.asdict(result)))
     return json.loads(path.read_text())

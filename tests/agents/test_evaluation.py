@@ -164,7 +164,9 @@ def test_another_file_is_never_overwritten(content, out):
         ({"env_kwargs": {"max_episode_steps": -1}}, "max_episode_steps must be"),
         ({"env_kwargs": "cards"}, "env_kwargs must be a dict"),
         ({"agent": 7}, "not an agent"),
-        ({"agent": first_legal, "effort": 2}, "'effort'"),
+        ({"agent_kwargs": "effort=2"}, "agent_kwargs must be a dict"),
+        ({"agent_kwargs": {"jobs": 2}}, "greedy takes no argument 'jobs'"),
+        ({"agent": first_legal, "agent_kwargs": {"effort": 2}}, "already made.*'effort'"),
     ],
 )
 def test_a_bad_argument_is_named_before_any_file_is_made(arguments, message, out):

@@ -72,14 +72,21 @@ def expected(game, worth, action=None):
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_it_wins_with_scores_far_above_150(objective):
-    result = evaluate("planner", POKER, 30, deals="validation", objective=objective)
+    result = evaluate(
+        "planner", POKER, 30, deals="validation", agent_kwargs={"objective": objective}
+    )
     assert result.wins == 30
     assert result.mean_score > 360
 
 
 def test_search_beats_the_value_alone():
     shallow, deep = (
-        evaluate("planner", POKER, 100, deals="validation", objective="points", effort=effort)
+        evaluate(
+            make("planner", POKER, objective="points", effort=effort),
+            POKER,
+            100,
+            deals="validation",
+        )
         for effort in (0.001, 0.5)
     )
     assert deep.mean_score > shallow.mean_score + 5

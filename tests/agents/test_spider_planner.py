@@ -69,7 +69,9 @@ def test_it_never_loops_and_resigns_only_when_the_stock_is_gone(arguments):
 
 @pytest.mark.parametrize(("suits", "wins"), [(1, 36), (2, 24), (4, 6)])
 def test_it_wins(suits, wins):
-    result = solitaire_agents.evaluate("planner", IDS[suits], 40, deals="validation", effort=0.1)
+    result = solitaire_agents.evaluate(
+        "planner", IDS[suits], 40, deals="validation", agent_kwargs={"effort": 0.1}
+    )
     assert result.wins >= wins
     assert result.truncated == 0
 

@@ -75,12 +75,12 @@ def eval(
                 first_deal=first_deal,
                 deck=cards,
                 seed=seed,
+                agent_kwargs=keywords,
                 env_kwargs=options.rule_keywords(deal_on_empty, max_episode_steps),
                 jobs=jobs,
                 ray=ray,
                 out=out,
                 progress=progress,
-                **keywords,
             )
         results.append(result)
 

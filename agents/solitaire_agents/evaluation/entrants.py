@@ -49,7 +49,7 @@ def enter(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any]) ->
         return Entrant(agent, origin, str(origin.run or origin.name), _weights_digest(origin.run))
     name = getattr(given, "__name__", type(given).__name__)
     if keywords:
-        raise ValueError(f"unknown argument {next(iter(keywords))!r}: {name} is already made")
+        raise ValueError(f"{name} is already made, so it cannot be given {next(iter(keywords))!r}")
     origin = origin_of(given) or Origin(name, seed, {})
     if callable(given) and not hasattr(given, "act"):
         agent = FunctionAgent(given)

@@ -31,12 +31,12 @@ def evaluate(
     first_deal: int | None = None,
     deck: str | Sequence[str] | None = None,
     seed: int = 0,
+    agent_kwargs: Mapping[str, Any] | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
     jobs: int = 1,
     ray: str | None = None,
     out: str | os.PathLike[str] | None = None,
     progress: Callable[[int, int], None] | None = None,
-    **agent_kwargs: Any,
 ) -> Result:
     """Play consecutive deals, 1,000 unless `games` says otherwise, and sum them up.
 
@@ -45,7 +45,8 @@ def evaluate(
         deals: start at the first of the `"test"` deals, the default, or of the `"validation"` ones.
         first_deal: start at this deal number instead.
         deck: play these cards instead, once.
-        seed: the seed of a named agent, which also takes any further keywords.
+        seed: the seed of a named agent.
+        agent_kwargs: the keywords of a named agent, such as the planner's `effort`.
         env_kwargs: the rules and `max_episode_steps`; for a function, `obs_type` too.
         jobs: how many processes play; -1 for one a core.
         ray: play on the Ray cluster at this address instead.
@@ -54,11 +55,12 @@ def evaluate(
     """
     from solitaire_envs.decks import tidy_deck  # Loads numba.
 
-    if not isinstance(env_kwargs, Mapping | None):
-        raise ValueError(f"env_kwargs must be a dict, not {env_kwargs!r}")
+    for label, given in (("agent_kwargs", agent_kwargs), ("env_kwargs", env_kwargs)):
+        if not isinstance(given, Mapping | None):
+            raise ValueError(f"{label} must be a dict, not {given!r}")
     numbers = _deal_numbers(games, deals, first_deal, deck is not None)
     cards = None if deck is None else tuple(tidy_deck(env_id, deck))
-    entrant = enter(agent, env_id, seed, agent_kwargs)
+    entrant = enter(agent, env_id, seed, dict(agent_kwargs or {}))
     arguments = _env_arguments(entrant.agent.env_kwargs, env_kwargs or {})
     name, seed, keywords, _ = entrant.origin
     note = str(getattr(entrant.agent, "note", ""))
