@@ -45,6 +45,8 @@ def entry(function: Function, variant: str = "", folder: Path | None = None) -> 
 
     Closures of one function need a `variant` each, and the `folder` of the kernels they close over.
     """
+    if numba.config.DISABLE_JIT:
+        raise RuntimeError("the games run only as compiled code; unset NUMBA_DISABLE_JIT")
     folders = {Path(__file__).parent, folder or Path(inspect.getfile(function)).parent}
     # numba names a cache file after the function and watches only that function's own file.
     # With a digest of its callees in the name, an edited rule can never run stale.

@@ -12,7 +12,7 @@ from numba.core.compiler import Compiler
 
 
 class _Part(JITCodeLibrary):
-    """Code that is only linked into its callers."""
+    """The code of an `@kernel`, which is only linked into its callers."""
 
     _final_module: Any  # What numba makes machine code of.
     _shared_module: Any  # What it links into callers.
@@ -29,9 +29,12 @@ class _Part(JITCodeLibrary):
 
 
 class _Whole(JITCodeLibrary):
+    """The code of an `@entry`, with all its callees."""
+
     def _optimize_final_module(self) -> None:
-        # Once LLVM knows all the callers of a function, it inlines one that has only one.
-        _relink(self._final_module, Linkage.linkonce_odr, Linkage.internal)
+        # Once LLVM knows all the callers of a function, it inlines one that has only one. It may
+        # also change the signature, so the name must be private: numba links even internal ones.
+        _relink(self._final_module, Linkage.linkonce_odr, Linkage.private)
         super()._optimize_final_module()
 
 

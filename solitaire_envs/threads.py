@@ -47,7 +47,7 @@ def run_shared(call: Callable[..., int], size: int, threads: int, shared: tuple[
             jobs.put((call, (stretches, thread, *shared), results))
         total = call(stretches, 0, *shared)
     except BaseException:
-        stretches[:, STOP] = 0  # After Ctrl-C, no worker may step games behind the caller's back.
+        stretches[:, STOP] = 0  # After Ctrl-C, the workers finish their claims and make no more.
         raise
     for _ in range(1, threads):
         if isinstance(result := results.get(), Exception):

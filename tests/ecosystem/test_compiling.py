@@ -44,6 +44,33 @@ def test_code_cached_by_two_processes_stays_apart_in_a_third(tmp_path, monkeypat
     assert run("first", "second") == ["1", "2", "2 symbols"]
 
 
+ROLL_OUT = """
+import gymnasium as gym
+import numba
+
+from solitaire_envs.spider import define
+from solitaire_envs.spider.play import step
+
+envs = gym.make_vec("Spider-1Suit-v0", 1)
+envs.reset(seed=0)
+games = envs.unwrapped._batch.episodes["game"].copy()
+numba.njit(lambda game, settings: step(game, 210, settings))(games[0], define(1).settings)
+print((games["legal"] == envs.step([210])[-1]["action_mask"]).all())
+"""
+
+
+def test_kernels_that_an_env_has_just_compiled_work_in_other_compiled_code(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    done = subprocess.run([sys.executable, "-c", ROLL_OUT], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "True\n"), done.stderr
+
+
+def test_a_disabled_compiler_is_named(monkeypatch):
+    monkeypatch.setattr("numba.config.DISABLE_JIT", 1)
+    with pytest.raises(RuntimeError, match="NUMBA_DISABLE_JIT"):
+        entry(lambda: None)
+
+
 @kernel
 def halve(number):
     if number % 2:

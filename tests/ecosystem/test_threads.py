@@ -50,7 +50,7 @@ def test_a_workers_error_reaches_the_caller_and_the_worker_carries_on():
     assert run_shared(lambda stretches, thread: thread + 1, 10, 2, ()) == 3
 
 
-def test_no_game_is_stepped_after_an_interrupt():
+def test_no_game_is_claimed_after_an_interrupt():
     interrupted, done, visits = threading.Event(), threading.Event(), np.zeros(1000, np.int64)
 
     def call(stretches, thread):
