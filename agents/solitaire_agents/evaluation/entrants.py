@@ -43,6 +43,8 @@ class Entrant(NamedTuple):
 
 
 def enter(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any]) -> Entrant:
+    if taken := keywords.keys() & {"name", "env_id", "seed"}:
+        raise ValueError(f"agent_kwargs cannot hold {min(taken)!r}, which evaluate gives the agent")
     if isinstance(given, str | os.PathLike):
         agent = make(given, env_id, seed, **keywords)
         origin = origin_of(agent) or Origin(os.fspath(given), seed, keywords)
