@@ -94,7 +94,7 @@ def measure(peers_python: str, repeats: int) -> dict[str, float | None]:
     ) as peers:
         rates = interleave(one_core_workloads(peers), repeats)
     pin(cores)
-    rates |= interleave(threaded_workloads(), 2 * repeats + 1)
+    rates |= interleave(threaded_workloads(), 7 * repeats)  # Wall time is far less steady.
     return {name: statistics.median(found) if found else None for name, found in rates.items()}
 
 
