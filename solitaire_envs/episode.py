@@ -1,9 +1,7 @@
 """What an episode adds to any game: the next deal, illegal actions, the step limit, autoreset."""
 
 import functools
-import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,8 +116,7 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
     any other function pickles differently in each process.
     """
     write, layout = observation.write, observation.layout.dtype
-    variant = " ".join(f"{part.__module__}.{part.__qualname__}" for part in (start, step, write))
-    call = functools.partial(entry, variant=variant, folder=Path(inspect.getfile(step)).parent)
+    call = functools.partial(entry, closed_over=(start, step, write))
 
     @call
     def advance_one(

@@ -4,6 +4,7 @@ numba optimises each function, with its callees, and makes machine code of it. A
 compiled again at every level above it, which doubles the wait on first use.
 """
 
+import gc
 from typing import Any
 
 from llvmlite.binding import Linkage, parse_assembly
@@ -50,6 +51,15 @@ class KernelCompiler(Compiler):
 
 class EntryCompiler(KernelCompiler):
     library_class = _Whole
+
+    def compile_extra(self, function: Any) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()  # Walking numba's objects again and again would add a tenth to the wait.
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
 
 
 def _relink(module: Any, old: Linkage, new: Linkage) -> None:

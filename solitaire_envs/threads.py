@@ -30,8 +30,9 @@ def claim(stretches: Stretches, thread: int) -> tuple[int, int]:
     for offset in range(len(stretches)):
         stretch = stretches[(thread + offset) % len(stretches)]
         first = fetch_add(stretch, GAMES_A_CLAIM)
-        if first < stretch[STOP]:
-            return first, min(first + GAMES_A_CLAIM, stretch[STOP])
+        stop, end = first + GAMES_A_CLAIM, stretch[STOP]
+        if first < end:
+            return first, stop if stop < end else end
     return 0, 0
 
 

@@ -86,10 +86,10 @@ def measure(column: Column) -> None:
     head = height - 1
     while head > column.face_down and follows_in_suit(cards[head], cards[head - 1]):
         head -= 1
-    column.run = min(height - head, height)
+    column.run = height - head if height > 0 else 0
     while head > column.face_down and follows_in_rank(cards[head], cards[head - 1]):
         head -= 1
-    column.ordered = min(height - head, height)
+    column.ordered = height - head if height > 0 else 0
     column.last = cards[height - 1] if height > 0 else NO_CARD
 
 

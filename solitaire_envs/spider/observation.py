@@ -54,7 +54,8 @@ def write_features(state: Record, features: Record) -> None:
         features.ordered_length[index] = ordered
         features.face_down[index] = face_down
         buried = height - face_down - ordered
-        features.buried[index] = min(buried, MOST_BURIED)
+        # Not `min`, which numba would compile as a function of its own on first use.
+        features.buried[index] = buried if buried < MOST_BURIED else MOST_BURIED
         # Where no card shows, a 0 is written for the last card instead: a branch costs more.
         shows = height - run > face_down
         under = column.cards[as_index(height - 1 - run * shows)]

@@ -65,6 +65,46 @@ def test_kernels_that_an_env_has_just_compiled_work_in_other_compiled_code(tmp_p
     assert (done.returncode, done.stdout) == (0, "True\n"), done.stderr
 
 
+OWN_OBSERVATION = """
+import dataclasses
+
+import gymnasium as gym
+import numba
+import numpy as np
+
+from solitaire_envs import poker_slide, register_game
+from solitaire_envs.compiled import kernel
+from solitaire_envs.game import Observation
+from solitaire_envs.layout import Field, Layout
+
+
+@numba.njit(_nrt=True)  # Allocating needs the parts of numba that the built-in games do not load.
+def count(number):
+    return np.ones(number).sum()
+
+
+@kernel
+def write(state, seen):
+    seen.value = count({})
+
+
+def define():
+    observations = dict(features=Observation(Layout(Field("value", (), 9)), write))
+    return dataclasses.replace(poker_slide.define(), observations=observations)
+
+
+register_game("Own-v0", "own:define", 200)
+"""
+
+
+def test_a_users_kernel_beside_built_in_ones_loads_from_the_cache_until_it_is_edited(tmp_path):
+    command = [sys.executable, "-B", "-c", "import own; print(*own.gym.make('Own-v0').reset()[0])"]
+    for value in (3, 3, 4):
+        (tmp_path / "own.py").write_text(OWN_OBSERVATION.format(value))
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.stdout == f"{value}\n", done.stderr
+
+
 def test_a_disabled_compiler_is_named(monkeypatch):
     monkeypatch.setattr("numba.config.DISABLE_JIT", 1)
     with pytest.raises(RuntimeError, match="NUMBA_DISABLE_JIT"):
