@@ -50,7 +50,8 @@ def entry(function: Function, closed_over: Sequence[Callable[..., Any]] = ()) ->
     """
     if numba.config.DISABLE_JIT:
         raise RuntimeError("the games run only as compiled code; unset NUMBA_DISABLE_JIT")
-    folders = {PACKAGE, *(Path(inspect.getfile(part)).parent for part in (function, *closed_over))}
+    parts: list[Callable[..., Any]] = [function, *closed_over]
+    folders = {PACKAGE, *(Path(inspect.getfile(part)).parent for part in parts)}
     variant = [f"{part.__module__}.{part.__qualname__}" for part in closed_over]
     # numba names a cache file after the function and watches only that function's own file.
     # With a digest of its callees in the name, an edited rule can never run stale.
