@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from solitaire_envs.compiled import as_int, entry, kernel
 from solitaire_envs.deals import draw_below, shuffle
 from solitaire_envs.game import Game, Observation, Record, Start, Step, Write, record
-from solitaire_envs.memory import as_record, copy, fill
+from solitaire_envs.memory import as_record, copy, fill, prefetch_next
 from solitaire_envs.threads import Stretches, claim
 
 Array = NDArray[Any]
@@ -160,6 +160,7 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
         index, stop = claim(stretches, thread)
         while 0 <= index < stop:  # The 0 spares each look-up numba's test for a negative index.
             episode = episodes[index]
+            prefetch_next(episode)  # A large batch would otherwise wait on memory.
             game = episode.game
             reward, illegal, terminated, truncated = 0.0, False, False, False
             deal = NEXT_DEAL if episode.ended else CARRY_ON

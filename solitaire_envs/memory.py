@@ -2,12 +2,16 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from solitaire_envs.compiled import kernel
+
+CACHE_LINE = 64
+MOST_PREFETCHED = 1536  # A Spider game, without the history that a step mostly skips.
 
 
 def _is_bytes(array: Any) -> bool:
@@ -67,6 +71,22 @@ def _fetch_add(typing: Any, counters: Any, amount: Any) -> Any:
     return counters.dtype(counters, counters.dtype), generate
 
 
+@intrinsic
+def _prefetch_next(typing: Any, record: Any) -> Any:
+    """`prefetch_next(record)`: a hint to cache the next record, harmless past an array's end."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        start = builder.bitcast(values[0], cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [start.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_writing_keep_data = [cgutils.int32_t(flag) for flag in (1, 3, 1)]
+        for offset in range(0, min(record.size, MOST_PREFETCHED), CACHE_LINE):
+            line = builder.gep(start, [cgutils.intp_t(record.size + offset)])
+            builder.call(function, [line, *for_writing_keep_data])
+
+    return types.void(record), generate
+
+
 @kernel
 def lowest_bit(bits: int) -> int:
     return trailing_zeros(bits)
@@ -75,5 +95,6 @@ def lowest_bit(bits: int) -> int:
 # Kernels call these without the first argument, which is numba's.
 copy: Any = _copy
 fill: Any = _fill
+prefetch_next: Any = _prefetch_next
 fetch_add: Any = _fetch_add
 as_record: Any = _as_record
