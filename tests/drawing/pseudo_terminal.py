@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import select
+import signal
 import struct
 import subprocess
 import sys
@@ -86,6 +87,8 @@ def on_terminal(*arguments):
         stdout=device,
         stderr=device,
         start_new_session=True,
+        # Tests that a shell starts in the background inherit an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     os.close(device)
     try:
