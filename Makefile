@@ -4,6 +4,8 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 DEMO_RUN := runs/demo
+RULE_TESTS := tests/envs/spider tests/envs/poker_slide tests/envs/core \
+	$(addprefix tests/envs/test_,hidden_cards.py pins.py properties.py whole_games.py)
 
 .PHONY: demo test test-bounds lint bench clean
 
@@ -17,7 +19,7 @@ test: .venv/.ready
 	$(BIN)/pytest
 
 test-bounds: .venv/.ready
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/rules
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(RULE_TESTS)
 
 lint: .venv/.ready
 	$(BIN)/ruff check .

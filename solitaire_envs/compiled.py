@@ -1,25 +1,21 @@
-"""How the project uses numba."""
+"""How the project uses numba: `kernel` marks compiled code, and `entry` lets Python call it."""
 
-import contextlib
 import functools
-import hashlib
-import inspect
 import secrets
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, TypeVar
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.core.bytecode import FunctionIdentity
-from numba.core.caching import FunctionCache
+from numba.core.errors import NumbaError
 from numba.extending import register_jitable
 
-from solitaire_envs.linking import EntryCompiler, KernelCompiler
+from solitaire_envs.core.cache_key import KERNELS, cache_key
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-PACKAGE = Path(__file__).parent
 
 # numba tells compiled functions and record types apart by counters that restart in each process.
 # Two processes could then cache different code under one symbol, and a third run the wrong one.
@@ -27,6 +23,7 @@ FunctionIdentity._unique_ids = iter(functools.partial(secrets.randbits, 63), Non
 
 # Kernels allocate nothing, so they can do without reference counts, which cost more than the rules.
 OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
+NOTICE = "solitaire: compiling, which takes up to a minute the first time"
 
 # numba compiles a kernel again for each integer type and each constant that it is called with.
 as_int: Any = np.int64
@@ -36,46 +33,77 @@ as_index: Any = np.uint8
 
 def kernel(function: Function) -> Function:
     """Make a function callable from compiled code. It may neither allocate nor check bounds."""
-    # The built-in games compile faster without numba's rewrites, which `raise` and indexing a
-    # mixed tuple need.
-    built_in = function.__module__.startswith(f"{__package__}.")
-    register_jitable(pipeline_class=KernelCompiler, no_rewrites=built_in, **OPTIONS)(function)
+    register_jitable(**OPTIONS)(function)
+    KERNELS.add(function)
     return function
 
 
-def entry(function: Function, closed_over: Sequence[Callable[..., Any]] = ()) -> Function:
-    """Compile a function for Python to call: on first use, without the GIL, cached on disk.
-
-    A closure must name the kernels that it has `closed_over`.
-    """
+def entry(function: Function) -> Function:
+    """Compile a function for Python to call: on first use, without the GIL, cached on disk."""
     if numba.config.DISABLE_JIT:
         raise RuntimeError("the games run only as compiled code; unset NUMBA_DISABLE_JIT")
-    parts: list[Callable[..., Any]] = [function, *closed_over]
-    folders = {PACKAGE, *(Path(inspect.getfile(part)).parent for part in parts)}
-    variant = [f"{part.__module__}.{part.__qualname__}" for part in closed_over]
-    # numba names a cache file after the function and watches only that function's own file.
-    # With a digest of its callees in the name, an edited rule can never run stale.
-    key = [*variant, str(numba.config.BOUNDSCHECK), *sorted(map(_digest, folders))]
-    function.__qualname__ += "_" + hashlib.sha256(" ".join(key).encode()).hexdigest()[:16]
-    compiled = numba.njit(pipeline_class=EntryCompiler, nogil=True, **OPTIONS)(function)
-    built_in = all(folder.is_relative_to(PACKAGE) for folder in folders)
-    with contextlib.suppress(RuntimeError):  # With no writable folder, each process compiles.
-        compiled._cache = (_BuiltInCache if built_in else FunctionCache)(function)
-    return compiled
+    return cast(Function, Entry(function))
 
 
-class _BuiltInCache(FunctionCache):
-    """Loads code without first importing all of numba's library, which takes half of a start.
+class Entry:
+    """A compiled function whose cache, if damaged or not writable, costs only a compile."""
 
-    The built-in games call none of it. Other kernels might, and would crash.
-    """
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        """numba's callable. Made on first use, when all that the function calls is defined."""
+        # numba names a cache file after the function, and watches only that function's own file.
+        # With a digest of its callees in the name, an edited rule can never run stale.
+        key = cache_key(self._function, OPTIONS, numba.config.BOUNDSCHECK)
+        self._function.__qualname__ = f"{self._function.__name__}_{key}"
+        try:
+            return self._compile(cache=True)
+        except RuntimeError:  # No folder is writable.
+            return self._compile(cache=False)
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self.dispatcher(*arguments)
+        except NumbaError:
+            raise
+        except Exception as error:
+            signature = tuple(map(numba.typeof, arguments))
+            if signature not in self.dispatcher.signatures:
+                self._replace_cache(signature)
+            elif not isinstance(error, OSError):  # Not a failed save: the function itself raised.
+                raise
+        return self.dispatcher(*arguments)
+
+    def _compile(self, cache: bool) -> Any:
+        dispatcher = numba.njit(nogil=True, cache=cache, **OPTIONS)(self._function)
+        _CompileNotice.dispatchers.add(dispatcher)
+        return dispatcher
+
+    def _replace_cache(self, signature: tuple[Any, ...]) -> None:
+        try:
+            self.dispatcher.recompile()  # Empties the cache.
+            self.dispatcher.compile(signature)
+        except OSError:
+            if signature not in self.dispatcher.signatures:
+                self.dispatcher = self._compile(cache=False)
 
 
-@functools.cache
-def _digest(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.rglob("*.py")))
-    return hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text)).hexdigest()
+class _CompileNotice(event.Listener):
+    """Tells a person at a terminal, once, why nothing happens."""
+
+    dispatchers: set[Any] = set()  # noqa: RUF012
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"] in self.dispatchers:
+            self.given = True
+            if sys.stderr is not None and sys.stderr.isatty():
+                print(NOTICE, file=sys.stderr, flush=True)
+
+    def on_end(self, ended: Any) -> None:
+        """The notice stays."""
+
+
+event.register("numba:compile", _CompileNotice())

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from solitaire_envs.cards import CODES, Cards, names
+from solitaire_envs.errors import InputError
 from solitaire_envs.registry import bare_id, load_game
 
 MAX_DECK_BYTES = 1_000_000
@@ -29,7 +30,7 @@ def parse_deck(env_id: str, deck: Any, pack: Cards) -> Cards:
     for place, word in _words(deck):
         name = word.translate(_SUIT_SYMBOLS).upper().replace("10", "T")
         if name not in CODES:
-            raise ValueError(
+            raise InputError(
                 f"deck, {place}: {word[:20]!r} is not a card; write rank then suit, "
                 "like KS, 10h or T♥, and start a comment with #"
             )
@@ -47,7 +48,7 @@ def parse_deck(env_id: str, deck: Any, pack: Cards) -> Cards:
         size = f"deck has {len(codes)} cards, {env_id} needs {len(pack)}"
         if len(codes) == len(pack):
             size = f"deck has the wrong cards for {env_id}"
-        raise ValueError(
+        raise InputError(
             f"{size}: {'; '.join(_first_few(part) for part in (faults, extra) if part)}"
         )
     return np.array(codes, np.int8)
@@ -64,20 +65,20 @@ def read_deck(env_id: str, path: str | os.PathLike[str]) -> list[str]:
     with Path(path).open("rb") as file:
         content = file.read(MAX_DECK_BYTES + 1)
     if len(content) > MAX_DECK_BYTES:
-        raise ValueError(f"{path} is over 1 MB, the limit for a deck file")
+        raise InputError(f"{path} is over 1 MB, the limit for a deck file")
     try:
         return tidy_deck(env_id, content.decode())
     except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}") from None
 
 
 def _words(deck: Any) -> Iterator[tuple[str, str]]:
     """Each word that should be a card, after the place where it stands."""
     if isinstance(deck, str):
         if len(deck) > MAX_DECK_BYTES:
-            raise ValueError("deck is over 1 MB, the limit for a deck's text")
+            raise InputError("deck is over 1 MB, the limit for a deck's text")
         for number, line in enumerate(deck.splitlines(), 1):
             for word in _WORD.findall(line.partition("#")[0]):
                 yield f"line {number}", word
@@ -85,7 +86,7 @@ def _words(deck: Any) -> Iterator[tuple[str, str]]:
         for number, card in enumerate(deck, 1):
             yield f"card {number}", str(card).strip()
     else:
-        raise ValueError(f"deck must be text or a list of cards, not {type(deck).__name__}")
+        raise InputError(f"deck must be text or a list of cards, not {type(deck).__name__}")
 
 
 def _count(name: str, count: int, fault: str) -> str:

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from solitaire_envs import episode
-from solitaire_envs.arguments import LAST_DEAL, whole_number
-from solitaire_envs.batch import Batch, make_info, read_seed
-from solitaire_envs.deals import shuffled
-from solitaire_envs.episode import Array
-from solitaire_envs.rendering import RENDER_METADATA, Renderer
+from solitaire_envs.core import episode
+from solitaire_envs.core.arguments import LAST_DEAL, whole_number
+from solitaire_envs.core.batch import Batch, make_info, read_seed
+from solitaire_envs.core.deals import shuffled
+from solitaire_envs.core.episode import Array
+from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
+from solitaire_envs.errors import InputError
 
 
 class State(NamedTuple):
@@ -113,14 +114,14 @@ class SolitaireEnv(gym.Env[Array, Any]):
     def restore_state(self, state: State) -> None:
         """Go back to a clone from an env of the same id and rules."""
         if not isinstance(state, State):
-            raise ValueError(f"state must come from clone_state(), not be {type(state).__name__}")
+            raise InputError(f"state must come from clone_state(), not be {type(state).__name__}")
         rules, content, checksum = state
         if rules != self._rules:
-            raise ValueError(f"this state is of {rules}, but the env is {self._rules}")
+            raise InputError(f"this state is of {rules}, but the env is {self._rules}")
         memory = self._batch.memory
         whole = type(content) is bytes and len(content) == memory.size
         if not whole or zlib.crc32(content) != checksum:
-            raise ValueError("this state is damaged: its content does not match its checksum")
+            raise InputError("this state is damaged: its content does not match its checksum")
         memory.data.cast("B")[:] = content
         self._batch.started = True
 

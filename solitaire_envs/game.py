@@ -55,6 +55,9 @@ class Game:
     observations: Mapping[str, Observation]  # By `obs_type`.
     unseen: Callable[[Record], list[Cards]]  # Views of the places whose cards are hidden.
     drawing: str  # The module that draws a state, imported on the first render.
+    notation: str | None = None  # The module whose `NOTATION` reads and writes moves as text.
+    resign: int | None = None  # The action that gives the game up.
+    score_can_fall: bool = False  # If so, an unfinished game counts 0, so that stalling never pays.
 
     @property
     def actions(self) -> int:

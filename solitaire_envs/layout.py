@@ -7,6 +7,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_envs.errors import InputError
+
 ONE_GAME = "give one game as observation[None] and mask[None]"
 
 
@@ -47,7 +49,7 @@ class Layout:
     def split(self, observations: Any) -> dict[str, Any]:
         """The fields of one observation or a batch, as a NumPy array or a torch tensor."""
         if observations.shape[-1] != self.size:
-            raise ValueError(
+            raise InputError(
                 f"this layout has {self.size} values, the observation {observations.shape[-1]}: "
                 "is it of another game or obs_type?"
             )
@@ -62,9 +64,9 @@ class Layout:
         rows = np.ascontiguousarray(observations)
         if rows.ndim != 2 or rows.shape[1] != self.size:
             hint = ONE_GAME if rows.ndim == 1 else "are they of another game or obs_type?"
-            raise ValueError(
+            raise InputError(
                 f"observations must have shape (games, {self.size}), not {rows.shape}: {hint}"
             )
         if not ((rows >= 0) & (rows <= self.high)).all():
-            raise ValueError("an observation has values outside its space")
+            raise InputError("an observation has values outside its space")
         return rows.astype(np.int8, copy=False).view(self.dtype).reshape(-1)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 
-from solitaire_envs.arguments import deal_number, one_of
+from solitaire_envs.core.arguments import deal_number, one_of
+from solitaire_envs.errors import InputError
 
 if TYPE_CHECKING:
     from solitaire_envs.game import Game
@@ -35,11 +36,11 @@ def bare_id(env_id: str) -> str:
     if isinstance(env_id, str) and ":" in env_id:
         module, env_id = env_id.split(":", 1)
         if not all(part.isidentifier() for part in module.split(".")):
-            raise ValueError(f"before the colon of an env id stands a module, not {module!r}")
+            raise InputError(f"before the colon of an env id stands a module, not {module!r}")
         try:
             importlib.import_module(module)
         except ModuleNotFoundError as error:
-            raise ValueError(
+            raise InputError(
                 f"the module of {module}:{env_id} cannot be imported: {error}"
             ) from error
     return one_of("the env id", env_id, _DEFINITIONS)
@@ -53,7 +54,7 @@ def load_game(env_id: str, **arguments: Any) -> "Game":
     own = [name for name in inspect.signature(define).parameters if name not in fixed]
     for argument in arguments:
         if argument not in own:
-            raise ValueError(
+            raise InputError(
                 f"{env_id} has no argument {argument!r}; beside those of every game "
                 f"it takes {', '.join(own)}"
             )
@@ -62,7 +63,8 @@ def load_game(env_id: str, **arguments: Any) -> "Game":
 
 def deck(env_id: str, deal: int) -> list[str]:
     """The cards of deal number `deal`, in dealing order."""
-    from solitaire_envs import cards, deals
+    from solitaire_envs import cards
+    from solitaire_envs.core import deals
 
     return cards.names(deals.shuffled(load_game(env_id).pack, deal_number(deal)))
 

@@ -6,13 +6,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from solitaire_envs import episode
-from solitaire_envs.arguments import whole_number
-from solitaire_envs.batch import Batch
-from solitaire_envs.episode import Array
-from solitaire_envs.extras import needs_extra
+from solitaire_envs.core import episode
+from solitaire_envs.core.arguments import whole_number
+from solitaire_envs.core.batch import Batch
+from solitaire_envs.core.episode import Array
+from solitaire_envs.core.extras import needs_extra
+from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
+from solitaire_envs.errors import InputError
 from solitaire_envs.registry import bare_id
-from solitaire_envs.rendering import RENDER_METADATA, Renderer
 
 with needs_extra("train"):
     from stable_baselines3.common.vec_env.base_vec_env import (
@@ -102,7 +103,7 @@ class SolitaireVecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if len(set(self._chosen(indices))) != self.num_envs:
-            raise ValueError(f"the games of a batch share {attr_name!r}; set it for all of them")
+            raise InputError(f"the games of a batch share {attr_name!r}; set it for all of them")
         setattr(self, attr_name, value)
 
     def env_method(

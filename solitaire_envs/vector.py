@@ -9,11 +9,12 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from solitaire_envs import episode
-from solitaire_envs.arguments import one_of, whole_number
-from solitaire_envs.batch import Batch, Start
-from solitaire_envs.episode import Array
-from solitaire_envs.rendering import RENDER_METADATA, Renderer
+from solitaire_envs.core import episode
+from solitaire_envs.core.arguments import one_of, whole_number
+from solitaire_envs.core.batch import Batch, Start
+from solitaire_envs.core.episode import Array
+from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
+from solitaire_envs.errors import InputError
 
 AUTORESET = {
     "NextStep": episode.NEXT_STEP,
@@ -114,7 +115,7 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         shared = dict(options)
         chosen = np.asarray(shared.pop("reset_mask", self._everyone))
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
-            raise ValueError(
+            raise InputError(
                 f"reset_mask must be {self.num_envs} booleans, not {chosen.shape} of {chosen.dtype}"
             )
         if _is_list(shared.get("deal")):
@@ -127,7 +128,7 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
 
     def _one_a_game(self, name: str, values: Sequence[Any]) -> Sequence[Any]:
         if len(values) != self.num_envs:
-            raise ValueError(f"{name} has {len(values)} values for {self.num_envs} games")
+            raise InputError(f"{name} has {len(values)} values for {self.num_envs} games")
         return values
 
     def _final_info(

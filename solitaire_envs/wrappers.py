@@ -6,6 +6,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_envs.errors import InputError
+
 Observation = dict[str, NDArray[Any]]
 
 
@@ -28,18 +30,18 @@ class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstru
         mask_dtype: str = "float32",
     ) -> None:
         if not isinstance(env, gym.Env):
-            raise ValueError(
+            raise InputError(
                 "MaskInObservation wraps a single env; for a batch, use "
                 "gym.make_vec(id, n, vectorization_mode='sync', wrappers=[MaskInObservation])"
             )
         seen, actions = env.observation_space, env.action_space
         if not isinstance(seen, gym.spaces.Box) or not isinstance(actions, gym.spaces.Discrete):
-            raise ValueError("MaskInObservation needs Box observations and Discrete actions")
+            raise InputError("MaskInObservation needs Box observations and Discrete actions")
         if observation_key == mask_key:
-            raise ValueError(f"observation_key and mask_key are both {mask_key!r}")
+            raise InputError(f"observation_key and mask_key are both {mask_key!r}")
         low, high = seen.low.astype(dtype), seen.high.astype(dtype)
         if not np.allclose([low, high], [seen.low, seen.high]):
-            raise ValueError(f"dtype {dtype!r} cannot hold the observation's values")
+            raise InputError(f"dtype {dtype!r} cannot hold the observation's values")
         gym.utils.RecordConstructorArgs.__init__(
             self,
             observation_key=observation_key,

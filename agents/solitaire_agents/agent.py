@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from solitaire_envs.errors import InputError
 from solitaire_envs.layout import ONE_GAME
 
 # The rules and the step limit belong to whoever evaluates.
@@ -33,18 +34,18 @@ class Agent(Protocol):
 def check_agent(agent: Any, name: str) -> Agent:
     """Refuse what cannot act, or asks for an env argument that is not an agent's to choose."""
     if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
-        raise ValueError(f"{name} is not an agent: an object with act(observations, masks, first)")
+        raise InputError(f"{name} is not an agent: an object with act(observations, masks, first)")
     try:
         inspect.signature(agent.act).bind("observations", "masks", "first")
     except TypeError:
-        raise ValueError(f"{name} needs an act that takes (observations, masks, first)") from None
+        raise InputError(f"{name} needs an act that takes (observations, masks, first)") from None
     except ValueError:  # Not written in Python, so it has no signature to check.
         pass
     if not isinstance(getattr(agent, "env_kwargs", None), dict):
-        raise ValueError(f"{name} needs env_kwargs, a dict of env arguments, even if it is empty")
+        raise InputError(f"{name} needs env_kwargs, a dict of env arguments, even if it is empty")
     for argument in agent.env_kwargs:
         if argument not in AGENT_ENV_KWARGS:
-            raise ValueError(
+            raise InputError(
                 f"{name} has {argument!r} in env_kwargs; "
                 f"an agent may choose only {' and '.join(AGENT_ENV_KWARGS)}"
             )
@@ -57,7 +58,7 @@ def actions_of(
     """What the agent answers, if that is one value a game. The env checks the values."""
     actions = np.asarray(agent.act(observations, masks, first))
     if actions.shape != first.shape:
-        raise ValueError(
+        raise InputError(
             f"the agent must give one action a game, of shape {first.shape}, not {actions.shape}"
         )
     return actions
@@ -67,9 +68,9 @@ def checked_masks(masks: ArrayLike, games: int, actions: int) -> NDArray[np.int8
     """A batch of masks that compiled code can read."""
     checked = np.ascontiguousarray(masks, np.int8)
     if checked.ndim == 1:
-        raise ValueError(f"masks must have shape (games, {actions}): {ONE_GAME}")
+        raise InputError(f"masks must have shape (games, {actions}): {ONE_GAME}")
     if checked.shape != (games, actions):
-        raise ValueError(f"masks must have shape ({games}, {actions}), not {checked.shape}")
+        raise InputError(f"masks must have shape ({games}, {actions}), not {checked.shape}")
     return checked
 
 
@@ -80,5 +81,5 @@ def new_games(first: ArrayLike | None, games: int, slots: int) -> NDArray[np.boo
     """
     begun = np.zeros(games, np.bool_) if first is None else np.asarray(first, np.bool_)
     if begun.shape != (games,):
-        raise ValueError(f"first must have shape ({games},), not {begun.shape}")
+        raise InputError(f"first must have shape ({games},), not {begun.shape}")
     return begun | (games != slots)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from solitaire_agents.agent import new_games
-from solitaire_envs.arguments import whole_number
-from solitaire_envs.deals import GOLDEN_GAMMA, scramble
+from solitaire_envs.core.arguments import whole_number
+from solitaire_envs.core.deals import GOLDEN_GAMMA, scramble
 
 
 def game_seed(seed: int, first_observation: NDArray[np.int8]) -> int:

@@ -11,8 +11,8 @@ of 150 wins. `FEATURES` and `CARDS` name the observations' fields.
 
 import numpy as np
 
-from solitaire_envs.arguments import one_of
 from solitaire_envs.cards import Cards, pack
+from solitaire_envs.core.arguments import one_of
 from solitaire_envs.game import Game, Observation, Record
 from solitaire_envs.poker_slide import play, rules
 from solitaire_envs.poker_slide.observation import CARDS, FEATURES, write_cards, write_features
@@ -36,6 +36,8 @@ def define(reward: str = "points") -> Game:
         },
         unseen=_unseen,
         drawing="solitaire_envs.poker_slide.drawing",
+        notation="solitaire_envs.poker_slide.notation",
+        score_can_fall=True,
     )
 
 

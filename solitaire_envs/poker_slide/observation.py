@@ -4,9 +4,9 @@ import numpy as np
 
 from solitaire_envs.cards import LAST_CARD, NO_CARD, rank_index, suit_of
 from solitaire_envs.compiled import as_index, kernel
+from solitaire_envs.core.intrinsics import copy
 from solitaire_envs.game import Record
 from solitaire_envs.layout import Field, Layout
-from solitaire_envs.memory import copy
 from solitaire_envs.poker_slide.actions import RESERVES, SIZE
 from solitaire_envs.poker_slide.hands import HAND_NAMES
 from solitaire_envs.poker_slide.rules import LINES, SPENT, STOCK

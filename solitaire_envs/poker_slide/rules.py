@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from solitaire_envs.cards import FIRST_CARD, NO_CARD, Cards
 from solitaire_envs.compiled import as_index, as_int, kernel
+from solitaire_envs.core.intrinsics import fill
 from solitaire_envs.game import Record, record
-from solitaire_envs.memory import fill
 from solitaire_envs.poker_slide.actions import (
     ARROWS,
     FROM_STOCK,

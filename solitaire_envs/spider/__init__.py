@@ -11,11 +11,11 @@ and no move is left, or on resigning. `FEATURES` and `CARDS` name the observatio
 
 import numpy as np
 
-from solitaire_envs.arguments import flag, one_of
 from solitaire_envs.cards import Cards, pack
+from solitaire_envs.core.arguments import flag, one_of
 from solitaire_envs.game import Game, Observation, Record
 from solitaire_envs.spider import play, rules
-from solitaire_envs.spider.actions import COLUMNS
+from solitaire_envs.spider.actions import COLUMNS, RESIGN
 from solitaire_envs.spider.observation import CARDS, FEATURES, write_cards, write_features
 
 __all__ = ["CARDS", "FEATURES", "define"]
@@ -47,6 +47,8 @@ def define(
         },
         unseen=_unseen,
         drawing="solitaire_envs.spider.drawing",
+        notation="solitaire_envs.spider.notation",
+        resign=RESIGN,
     )
 
 

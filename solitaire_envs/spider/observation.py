@@ -2,9 +2,9 @@
 
 from solitaire_envs.cards import FACE_DOWN, KING, LAST_CARD, NO_CARD, ONE_RANK, rank_index, suit_of
 from solitaire_envs.compiled import as_index, kernel
+from solitaire_envs.core.intrinsics import copy, fill
 from solitaire_envs.game import Record
 from solitaire_envs.layout import Field, Layout
-from solitaire_envs.memory import copy, fill
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import MOST_FACE_DOWN, TALLEST
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS

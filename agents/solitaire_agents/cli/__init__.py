@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from solitaire_agents.cli.output import printable
-from solitaire_envs.extras import MissingExtraError
+from solitaire_agents.printable import printable
+from solitaire_envs.core.extras import MissingExtraError
+from solitaire_envs.errors import InputError
 
 COMMANDS = ("train", "eval", "compare", "watch", "play", "replay")
 USER_MISTAKE = 2
@@ -52,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return app(list(arguments) or ["--help"], prog_name="solitaire", standalone_mode=False) or 0
     except typer.Abort:
         return 1
-    except (UsageError, ValueError, OSError, MissingExtraError) as error:
+    except (UsageError, InputError, OSError, MissingExtraError) as error:
         print(f"solitaire: {printable(_describe(error)[:MAX_MESSAGE_LENGTH])}", file=sys.stderr)
         return USER_MISTAKE
 

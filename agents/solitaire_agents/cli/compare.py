@@ -8,14 +8,15 @@ from typing import Annotated
 
 import typer
 
-from solitaire_agents import comparison
 from solitaire_agents.cli.output import (
     player_text,
     print_table,
-    printable,
     settings_text,
     with_interval,
 )
+from solitaire_agents.evaluation import comparison
+from solitaire_agents.printable import printable
+from solitaire_envs.errors import InputError
 
 ROW_NAMES = [
     "",
@@ -37,7 +38,7 @@ def compare(
 ) -> None:
     """Compare two records deal by deal: A minus B, with its 95% interval and an exact test."""
     if markdown and as_json:
-        raise ValueError("give either --markdown or --json, not both")
+        raise InputError("give either --markdown or --json, not both")
     found = comparison.compare(a, b)
     if as_json:
         print(json.dumps(dataclasses.asdict(found), indent=2))

@@ -19,7 +19,8 @@ from solitaire_agents.cli.output import (
     settings_text,
     with_interval,
 )
-from solitaire_envs.arguments import DEAL_SETS
+from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_envs.errors import InputError
 
 
 def eval(
@@ -58,7 +59,7 @@ def eval(
     entries = [(a, {} if "planner" in agents and a != "planner" else given) for a in agents]
     if len(agents) > 1:
         if out is not None:
-            raise ValueError("a record holds one agent's games; give --out with one --agent")
+            raise InputError("a record holds one agent's games; give --out with one --agent")
         for name, keywords in entries[1:]:  # A mistake should not wait for the others to play.
             with contextlib.redirect_stdout(sys.stderr):
                 make(name, env_id, seed, **keywords)

@@ -13,13 +13,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from solitaire_agents.agent import AGENT_ENV_KWARGS
+from solitaire_agents.printable import printable
 
 SECONDS_BETWEEN_LOG_LINES = 30
-
-
-def printable(text: object) -> str:
-    """Users' text on one line, with control characters spelled out so that none takes effect."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:

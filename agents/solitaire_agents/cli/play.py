@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from solitaire_agents.cli import options, showing
-from solitaire_agents.cli.output import printable
-from solitaire_envs.arguments import DEAL_SETS
+from solitaire_agents.printable import printable
+from solitaire_envs.core.arguments import DEAL_SETS
 
 
 def play(
@@ -26,8 +26,8 @@ def play(
     max_episode_steps: options.MaxEpisodeSteps = None,
 ) -> None:
     """Play a game yourself, with typed moves, undo, and hints from the planner."""
-    from solitaire_agents.board import Board
-    from solitaire_agents.keyboard.sitting import Sitting, notation_for
+    from solitaire_agents.cli.board import Board
+    from solitaire_agents.cli.play_loop import PlayLoop, notation_for
     from solitaire_agents.records import Header, RecordWriter, Referee
     from solitaire_agents.registry import make
     from solitaire_envs.registry import bare_id
@@ -42,13 +42,13 @@ def play(
         RecordWriter(out, header).close()  # Refuse the wrong file before the game, not after.
 
     board = Board(header, start)
-    sitting = Sitting(board, notation, adviser)
+    loop = PlayLoop(board, notation, adviser)
     try:
-        sitting.play()
+        loop.play()
         print(f"\n{board.summary()}")
     finally:
         if out is not None:
-            game = Referee(header).judge(board.actions, assisted=sitting.assisted, **start)
+            game = Referee(header).judge(board.actions, assisted=loop.assisted, **start)
             with RecordWriter(out, header) as writer:
                 writer.write(game)
             print(f"Added to {printable(out)}{', marked as assisted' if game.assisted else ''}.")

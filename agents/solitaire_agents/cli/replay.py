@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from solitaire_agents.cli import showing
-from solitaire_agents.cli.output import printable
+from solitaire_agents.printable import printable
+from solitaire_envs.errors import InputError
 
 if TYPE_CHECKING:
-    from solitaire_agents.board import Board
+    from solitaire_agents.cli.board import Board
     from solitaire_agents.records import GameRecord
 
 FALSE_CLAIM = 1
@@ -37,16 +38,16 @@ def replay(
 ) -> None:
     """Show a recorded game, or check all the results in a record."""
     from solitaire_agents import records
-    from solitaire_agents.board import Board
-    from solitaire_agents.keyboard.stepping import step_through
+    from solitaire_agents.cli.board import Board
+    from solitaire_agents.cli.stepping import step_through
     from solitaire_envs.drawing.terminal import Screen
 
     if step + verify + (gif is not None) > 1:
-        raise ValueError("give only one of --step, --gif and --verify")
+        raise InputError("give only one of --step, --gif and --verify")
     if verify + (deal is not None) + (game is not None) > 1:
-        raise ValueError("give only one of --deal, --game and --verify, which checks every game")
+        raise InputError("give only one of --deal, --game and --verify, which checks every game")
     if gif is not None and gif.suffix.lower() != ".gif":
-        raise ValueError(f"--gif needs a name that ends in .gif, not {gif}")
+        raise InputError(f"--gif needs a name that ends in .gif, not {gif}")
     if verify:
         return _verify(file)
 
@@ -56,7 +57,7 @@ def replay(
     try:
         truth = records.Referee(header).judge(claim.actions, claim.deal, claim.deck)
     except ValueError as error:
-        raise ValueError(f"{file} ({claim.label}): {error}") from None
+        raise InputError(f"{file} ({claim.label}): {error}") from None
     board = Board(header, claim.options, "ansi" if gif is None else "rgb_array")
     name = showing.player_name(header.agent) + (", assisted" if claim.assisted else "")
 
@@ -94,7 +95,7 @@ def _nth_game(file: Path, number: int) -> "GameRecord":
     for games, game in enumerate(read_games(file), 1):
         if games == number:
             return game
-    raise ValueError(f"{file} has no game {number}: it holds {games}")
+    raise InputError(f"{file} has no game {number}: it holds {games}")
 
 
 def _positions(board: "Board", actions: list[int]) -> Iterator["Board"]:
@@ -108,7 +109,7 @@ def _write_gif(path: Path, board: "Board", actions: list[int], delay: float) -> 
     import numpy as np
     from PIL import Image
 
-    from solitaire_agents.gif import write_gif
+    from solitaire_agents.cli.gif import write_gif
 
     frames = (np.asarray(position.env.render()) for position in _positions(board, actions))
     write_gif(path, map(Image.fromarray, frames), delay)

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from solitaire_agents.cli.output import printable
-from solitaire_envs.arguments import deal_number
+from solitaire_agents.description import description_of
+from solitaire_agents.printable import printable
+from solitaire_envs.core.arguments import deal_number
+from solitaire_envs.errors import InputError
 
-# Either way, a good player's game takes about twenty seconds.
-SPIDER_DELAY, OTHER_DELAY = 0.12, 0.6
 LONGEST_DELAY = 60
 LONGEST_NAME = 30
 
@@ -18,16 +18,16 @@ Delay = Annotated[
     typer.Option(
         "--delay",
         metavar="SECONDS",
-        help=f"Time between moves: Spider {SPIDER_DELAY}, Poker Slide {OTHER_DELAY}.",
+        help="Time between moves; the game's own pace unless given.",
     ),
 ]
 
 
 def delay_for(env_id: str, delay: float | None) -> float:
     if delay is None:
-        return SPIDER_DELAY if env_id.startswith("Spider-") else OTHER_DELAY
+        return description_of(env_id).delay
     if not 0 <= delay <= LONGEST_DELAY:
-        raise ValueError(f"--delay must be from 0 to {LONGEST_DELAY} seconds, not {delay}")
+        raise InputError(f"--delay must be from 0 to {LONGEST_DELAY} seconds, not {delay}")
     return delay
 
 
@@ -37,7 +37,7 @@ def reset_options(env_id: str, deal: int | None, deck: Path | None, default: int
     if deck is None:
         return {"deal": deal_number(default if deal is None else deal)}
     if deal is not None:
-        raise ValueError("give --deal or --deck, not both")
+        raise InputError("give --deal or --deck, not both")
     return {"deck": read_deck(env_id, deck)}
 
 

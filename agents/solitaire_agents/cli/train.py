@@ -9,7 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from solitaire_agents.cli import options
-from solitaire_agents.cli.output import print_table, printable, progress_bar
+from solitaire_agents.cli.output import print_table, progress_bar
+from solitaire_agents.printable import printable
+from solitaire_envs.errors import InputError
 
 INTERRUPTED = 130
 INIT_HELP = (
@@ -93,7 +95,7 @@ def train(
 def _name_and_value(change: str) -> tuple[str, Any]:
     name, equals, text = (part.strip() for part in change.partition("="))
     if not equals:
-        raise ValueError(f"--set takes NAME=VALUE, such as gamma=0.99, not {change!r}")
+        raise InputError(f"--set takes NAME=VALUE, such as gamma=0.99, not {change!r}")
     for read in int, float, lambda word: json.loads(word.lower()):
         try:
             return name, read(text)

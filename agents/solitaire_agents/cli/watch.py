@@ -23,7 +23,7 @@ def watch(
     max_episode_steps: options.MaxEpisodeSteps = None,
 ) -> None:
     """Watch an agent play one game."""
-    from solitaire_agents.board import Board
+    from solitaire_agents.cli.board import Board
     from solitaire_agents.records import Header
     from solitaire_agents.registry import make
     from solitaire_envs.drawing.terminal import Screen

@@ -9,7 +9,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from solitaire_agents.evaluation.player import Job, Played, play_in_worker
-from solitaire_envs.extras import needs_extra
+from solitaire_envs.core.extras import needs_extra
+from solitaire_envs.errors import InputError
 
 with needs_extra("ray"):
     import ray
@@ -23,7 +24,7 @@ def connection(address: str) -> Iterator[None]:
     """Join the cluster, and leave it running. `"auto"` keeps a connection that the caller made."""
     if ray.is_initialized():
         if address != "auto":
-            raise ValueError(
+            raise InputError(
                 "this process is connected to Ray already; pass ray='auto' to use that"
             )
         yield
@@ -69,7 +70,7 @@ def _require_listener(address: str) -> None:
     except (TypeError, ValueError):
         host = port = None
     if host is None or port is None:
-        raise ValueError(f"a Ray address is HOST:PORT, ray://HOST:PORT or auto, not {address!r}")
+        raise InputError(f"a Ray address is HOST:PORT, ray://HOST:PORT or auto, not {address!r}")
     try:
         socket.create_connection((host, port), CONNECT_SECONDS).close()
     except OSError as error:

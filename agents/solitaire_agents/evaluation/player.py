@@ -12,7 +12,7 @@ from solitaire_agents.agent import Agent, actions_of
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.records.referee import result_of
 from solitaire_agents.registry import make
-from solitaire_envs.arguments import DEAL_SETS
+from solitaire_envs.core.arguments import DEAL_SETS
 
 # A spare slot is stepped too, so a copy of a running game there would show its hidden cards.
 SPARE_DEAL, _ = DEAL_SETS["train"]

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from solitaire_agents import intervals
-from solitaire_agents.intervals import Interval
+from solitaire_agents.evaluation import intervals
+from solitaire_agents.evaluation.intervals import Interval
 from solitaire_agents.records.lines import UNFINISHED, GameRecord, Header
 
 

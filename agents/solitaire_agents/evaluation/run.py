@@ -6,13 +6,14 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from solitaire_agents.evaluation.entrants import AgentLike, enter
+from solitaire_agents.evaluation.agent_spec import AgentLike, enter
 from solitaire_agents.evaluation.player import Job
 from solitaire_agents.evaluation.results import Result, Tally
-from solitaire_agents.evaluation.workers import hire
+from solitaire_agents.evaluation.workers import make_workers
 from solitaire_agents.records import GameRecord, Header, RecordWriter
 from solitaire_agents.records.lines import MAX_STEPS
-from solitaire_envs.arguments import DEAL_SETS, LAST_DEAL, one_of, whole_number
+from solitaire_envs.core.arguments import DEAL_SETS, LAST_DEAL, one_of, whole_number
+from solitaire_envs.errors import InputError
 
 DEFAULT_GAMES = 1000
 MAX_GAMES = 10**9
@@ -57,32 +58,32 @@ def evaluate(
 
     for label, given in (("agent_kwargs", agent_kwargs), ("env_kwargs", env_kwargs)):
         if not isinstance(given, Mapping | None):
-            raise ValueError(f"{label} must be a dict, not {given!r}")
+            raise InputError(f"{label} must be a dict, not {given!r}")
     numbers = _deal_numbers(games, deals, first_deal, deck is not None)
     cards = None if deck is None else tuple(tidy_deck(env_id, deck))
-    entrant = enter(agent, env_id, seed, dict(agent_kwargs or {}))
-    arguments = _env_arguments(entrant.agent.env_kwargs, env_kwargs or {})
-    name, seed, keywords, _ = entrant.origin
-    note = str(getattr(entrant.agent, "note", ""))
-    header = Header.of(env_id, name, arguments, seed, keywords, entrant.digest, note)
+    spec = enter(agent, env_id, seed, dict(agent_kwargs or {}))
+    arguments = _env_arguments(spec.agent.env_kwargs, env_kwargs or {})
+    name, seed, keywords, _ = spec.origin
+    note = str(getattr(spec.agent, "note", ""))
+    header = Header.of(env_id, name, arguments, seed, keywords, spec.digest, note)
     tally, cpu_seconds = Tally(), 0.0
 
     def resume(game: GameRecord) -> None:
         if tally.games < len(numbers):
             if (game.deal, game.deck) != (None if cards else numbers[tally.games], cards):
                 wanted = "this deck" if cards else f"deal {numbers[tally.games]}"
-                raise ValueError(
+                raise InputError(
                     f"{out} has {game.label} where {wanted} belongs; write to another file"
                 )
             tally.add(game)
 
     with contextlib.ExitStack() as stack:
-        workers = stack.enter_context(hire(jobs, ray, entrant.agent))
+        workers = stack.enter_context(make_workers(jobs, ray, spec.agent))
         writer = None if out is None else stack.enter_context(RecordWriter(out, header, resume))
         resumed = tally.games
         slots = min(MAX_SLOTS, math.ceil(len(numbers) / max(FEWEST_BATCHES, workers.size)))
         batches = (numbers[at : at + slots] for at in range(resumed, len(numbers), slots))
-        played = workers.play(Job(env_id, header, entrant.source, slots, cards), batches)
+        played = workers.play(Job(env_id, header, spec.source, slots, cards), batches)
         report = progress or (lambda done, total: None)
         report(tally.games, len(numbers))
         for batch in stack.enter_context(contextlib.closing(played)):
@@ -97,10 +98,10 @@ def evaluate(
 
 def _deal_numbers(games: int | None, deals: str | None, first: int | None, deck: bool) -> range:
     if (deals is not None) + (first is not None) + deck > 1:
-        raise ValueError("give only one of the set of deals, the first deal and a deck")
+        raise InputError("give only one of the set of deals, the first deal and a deck")
     if deck:
         if games not in (None, 1):
-            raise ValueError(f"a deck is one game, not {games!r}; leave the number of games out")
+            raise InputError(f"a deck is one game, not {games!r}; leave the number of games out")
         return range(1)
     if first is None:
         name = one_of("deals", "test" if deals is None else deals, ("test", "validation"))
@@ -115,7 +116,7 @@ def _deal_numbers(games: int | None, deals: str | None, first: int | None, deck:
 def _env_arguments(agents: Mapping[str, Any], evaluators: Mapping[str, Any]) -> dict[str, Any]:
     for name in agents.keys() & evaluators.keys():
         if agents[name] != evaluators[name]:
-            raise ValueError(f"the agent needs {name}={agents[name]!r}, not {evaluators[name]!r}")
+            raise InputError(f"the agent needs {name}={agents[name]!r}, not {evaluators[name]!r}")
     # Without a limit, an agent that loops would never finish.
     whole_number("max_episode_steps", evaluators.get("max_episode_steps", 1), 1, MAX_STEPS)
     return {**agents, **evaluators}

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from solitaire_agents.agent import Agent
 from solitaire_agents.evaluation.player import Job, Played, Player, play_in_worker
-from solitaire_envs.arguments import whole_number
+from solitaire_envs.core.arguments import whole_number
+from solitaire_envs.errors import InputError
 
 MAX_JOBS = 1024
 
@@ -19,10 +20,10 @@ class Workers(NamedTuple):
 
 
 @contextlib.contextmanager
-def hire(jobs: int, ray_address: str | None, local_agent: Agent) -> Iterator[Workers]:
+def make_workers(jobs: int, ray_address: str | None, local_agent: Agent) -> Iterator[Workers]:
     if ray_address is not None:
         if jobs != 1:
-            raise ValueError("give either a number of jobs or a Ray address, not both")
+            raise InputError("give either a number of jobs or a Ray address, not both")
         from solitaire_agents.evaluation import cluster
 
         with cluster.connection(ray_address):

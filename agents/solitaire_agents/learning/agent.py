@@ -14,6 +14,7 @@ from solitaire_agents.learning.policies import GamePolicy
 from solitaire_agents.learning.settings import Settings
 from solitaire_agents.learning.weights import IMITATED, read_weights, shipped_path
 from solitaire_agents.seeding import GameStreams
+from solitaire_envs.errors import InputError
 from solitaire_envs.registry import load_game
 
 
@@ -68,10 +69,10 @@ class PolicyAgent:
 def from_run(path: Path, env_id: str, seed: int = 0, **keywords: Any) -> PolicyAgent:
     """The best checkpoint of a run, or a weights file. Spider weights play any Spider id."""
     if keywords:
-        raise ValueError(f"a trained policy takes no argument {next(iter(keywords))!r}")
+        raise InputError(f"a trained policy takes no argument {next(iter(keywords))!r}")
     weights = read_weights(Path(path))
     if _shape_of(env_id) != _shape_of(weights.settings.env_id):
-        raise ValueError(f"{path} was trained on {weights.settings.env_id}, not on {env_id}")
+        raise InputError(f"{path} was trained on {weights.settings.env_id}, not on {env_id}")
     policy = make_policy(weights.settings)
     weights.give_to(policy, path)
     note = IMITATED if weights.imitated else ""

@@ -16,7 +16,8 @@ from solitaire_agents.learning.models import TrainingEnvs, tensors_of
 from solitaire_agents.learning.settings import Settings
 from solitaire_agents.learning.weights import BEST, PHASES, Weights
 from solitaire_agents.records import Header
-from solitaire_envs.arguments import DEAL_SETS
+from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_envs.errors import InputError
 
 Row = dict[str, float]
 VALIDATION_SLOTS = 1000
@@ -81,7 +82,7 @@ class Checkpoints(BaseCallback):
     def _save(self) -> None:
         policy, steps = self.model.policy, self.model.num_timesteps
         if not all(weight.isfinite().all() for weight in policy.parameters()):
-            raise ValueError(f"training diverged by step {steps:,}: try a lower learning_rate")
+            raise InputError(f"training diverged by step {steps:,}: try a lower learning_rate")
         results = self._validate()
         self.book("validation")
         seconds = {f"{phase}_seconds": round(self._seconds[phase], 2) for phase in PHASES}

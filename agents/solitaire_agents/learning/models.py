@@ -11,10 +11,10 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from solitaire_agents.learning.policies import game_policy
+from solitaire_agents.learning.policies import policy_class
 from solitaire_agents.learning.settings import ALGORITHMS, Settings
 from solitaire_agents.learning.weights import OPTIMIZER, POLICY, Weights
-from solitaire_envs.arguments import one_of
+from solitaire_envs.core.arguments import one_of
 from solitaire_envs.registry import load_game
 from solitaire_envs.sb3 import make_vec_env
 
@@ -69,9 +69,9 @@ def make_model(
         """Level for the first half of the run, and falling in the second."""
         return tuning["learning_rate"] * min(1, max(LOWEST_RATE, 2 * share_left))
 
-    policy_class, policy_kwargs = _policy_of(settings)
+    policy, policy_kwargs = _policy_of(settings)
     model = ALGORITHMS[settings.algo](
-        policy_class,
+        policy,
         VecMonitor(envs),
         policy_kwargs=policy_kwargs,
         seed=seed_for(settings.seed, steps_done),
@@ -86,17 +86,17 @@ def make_policy(settings: Settings) -> BasePolicy:
     """An untrained policy of the kind that `settings` train."""
     game = load_game(settings.env_id)
     observations = game.observations[settings.env_kwargs["obs_type"]].layout.space()
-    policy_class, policy_kwargs = _policy_of(settings)
+    policy, policy_kwargs = _policy_of(settings)
     # Its first weights are about to be replaced: leave the caller's random numbers alone.
     with torch.random.fork_rng(devices=[]):
         actions = gym.spaces.Discrete(game.actions)
-        return policy_class(observations, actions, lambda _: 0.0, **policy_kwargs)
+        return policy(observations, actions, lambda _: 0.0, **policy_kwargs)
 
 
 def _policy_of(settings: Settings) -> tuple[Any, dict[str, Any]]:
     if settings.policy == "mlp":
         return ALGORITHMS[settings.algo].policy_aliases["MlpPolicy"], {}
-    return game_policy(settings.env_id), {"width": settings.tuning["width"]}
+    return policy_class(settings.env_id, settings.policy), {"width": settings.tuning["width"]}
 
 
 def tensors_of(policy: BasePolicy, with_optimizer: bool) -> dict[str, torch.Tensor]:

@@ -1,5 +1,6 @@
-"""A policy for each game, for any `MaskablePPO(...)` call on envs with `obs_type="cards"`."""
+"""The base of each game's policy, for `MaskablePPO` on envs with `obs_type="cards"`."""
 
+import pkgutil
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,18 +11,24 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from solitaire_agents.learning.poker_slide.network import PokerSlideNetwork
-from solitaire_agents.learning.spider.network import SpiderNetwork
-from solitaire_envs import poker_slide, spider
-from solitaire_envs.arguments import whole_number
+from solitaire_agents.description import DESCRIPTIONS, description_of
+from solitaire_envs.core.arguments import whole_number
+from solitaire_envs.errors import InputError
 from solitaire_envs.layout import Layout
-from solitaire_envs.registry import load_game
 
 WIDEST = 1024
 
 
 class GamePolicy(MaskableActorCriticPolicy):
-    """An actor and critic in one network that scores the legal actions alone."""
+    """An actor and critic in one network that scores the legal actions alone.
+
+    Attributes:
+        layout: the game's `"cards"` layout.
+        network_class: a module that is made as `network_class(width)`. Called with NumPy
+            observations, boolean masks and the actions taken (or `None`), it gives the logits,
+            very negative where masked, and a column of values.
+        default_width: the `width` unless `policy_kwargs` has one.
+    """
 
     layout: ClassVar[Layout]
     network_class: ClassVar[type[nn.Module]]
@@ -37,7 +44,7 @@ class GamePolicy(MaskableActorCriticPolicy):
         optimizer_kwargs: dict[str, Any] | None = None,
     ) -> None:
         if observation_space != self.layout.space():
-            raise ValueError(
+            raise InputError(
                 f'{type(self).__name__} reads its own game\'s envs, made with obs_type="cards" '
                 f"and not normalised or stacked; this one observes {observation_space.shape} "
                 f"{observation_space.dtype}"
@@ -109,23 +116,15 @@ class GamePolicy(MaskableActorCriticPolicy):
         return self.logits_and_values(obs)[1]
 
 
-class SpiderPolicy(GamePolicy):
-    """Scores each move from the two columns it leaves. The same weights fit any number of suits."""
-
-    layout = spider.CARDS
-    network_class = SpiderNetwork
-    default_width = 64
+def policy_class(env_id: str, name: str) -> type[GamePolicy]:
+    """The game's own policy of that name."""
+    return pkgutil.resolve_name(description_of(env_id).policies[name])
 
 
-class PokerSlidePolicy(GamePolicy):
-    """Scores each play from the lines it leaves, with one small network for all lines."""
-
-    layout = poker_slide.CARDS
-    network_class = PokerSlideNetwork
-    default_width = 32
-
-
-def game_policy(env_id: str) -> type[GamePolicy] | None:
-    """The policy that fits the game, if one does."""
-    layouts = [observation.layout for observation in load_game(env_id).observations.values()]
-    return next((own for own in (SpiderPolicy, PokerSlidePolicy) if own.layout in layouts), None)
+def __getattr__(name: str) -> Any:
+    """A game's policy by its class name, which is how the SB3 `.zip` files of 0.1.0 refer to it."""
+    for game in DESCRIPTIONS.values():
+        for path in game.policies.values():
+            if path.endswith(f":{name}"):
+                return pkgutil.resolve_name(path)
+    raise AttributeError(f"no registered game has a policy class {name!r}")

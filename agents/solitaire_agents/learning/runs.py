@@ -24,6 +24,7 @@ from solitaire_agents.learning.weights import (
     read_settings,
     read_weights,
 )
+from solitaire_envs.errors import InputError
 
 ABOUT, CHECKPOINT, LOCK = "run.json", "checkpoint.safetensors", ".lock"
 CURVE_TABLE, CURVE_PICTURE, TENSORBOARD = "curve.csv", "curve.png", "tensorboard"
@@ -43,13 +44,13 @@ def check_free(folder: Path, overwrite: bool) -> None:
     """A new run needs an empty folder, or leave to replace the run that is in it."""
     if (folder / ABOUT).exists():
         if not overwrite:
-            raise ValueError(
+            raise InputError(
                 f"{folder} already holds a run: carry it on with --resume, "
                 "replace it with --overwrite, or choose another --out"
             )
         stored_settings(folder)  # Another program's run.json is no leave to delete anything.
     elif folder.exists() and {file.name for file in folder.iterdir()} - {LOCK, f"{ABOUT}.partial"}:
-        raise ValueError(f"{folder} is not empty and holds no run: choose another --out")
+        raise InputError(f"{folder} is not empty and holds no run: choose another --out")
 
 
 @contextlib.contextmanager
@@ -58,7 +59,7 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         lock = FileLock(folder / LOCK).acquire(blocking=False)
     except Timeout:
-        raise ValueError(f"another process is training in {folder}") from None
+        raise InputError(f"another process is training in {folder}") from None
     with lock:
         yield
 
@@ -74,9 +75,9 @@ def clear(folder: Path) -> None:
 def stored_settings(folder: Path) -> Settings:
     path = folder / ABOUT
     if not path.is_file():
-        raise ValueError(f"there is no run to resume in {folder}: it has no {ABOUT}")
+        raise InputError(f"there is no run to resume in {folder}: it has no {ABOUT}")
     if path.stat().st_size > LARGEST_ABOUT:
-        raise ValueError(f"{path} is over the limit of {LARGEST_ABOUT:,} bytes")
+        raise InputError(f"{path} is over the limit of {LARGEST_ABOUT:,} bytes")
     return read_settings(read_json(path.read_bytes(), path), path)
 
 

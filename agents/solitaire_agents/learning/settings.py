@@ -8,9 +8,11 @@ from typing import Any
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 
-from solitaire_agents.learning.defaults import OTHER_STEPS, STEPS, default_tuning
-from solitaire_agents.learning.policies import WIDEST, game_policy
-from solitaire_envs.arguments import finite_number, flag, one_of, whole_number
+from solitaire_agents.description import description_of
+from solitaire_agents.learning.defaults import default_tuning
+from solitaire_agents.learning.policies import WIDEST
+from solitaire_envs.core.arguments import finite_number, flag, one_of, whole_number
+from solitaire_envs.errors import InputError
 from solitaire_envs.registry import bare_id
 
 ALGORITHMS: dict[str, Any] = {"maskable-ppo": MaskablePPO, "ppo": PPO, "a2c": A2C, "dqn": DQN}
@@ -80,14 +82,14 @@ def choose(
 ) -> Settings:
     """Check what is given, and fill in the rest."""
     env_id, algo = bare_id(env_id), one_of("algo", algo, ALGORITHMS)
-    has_own_policy = algo == "maskable-ppo" and game_policy(env_id) is not None
+    has_own_policy = algo == "maskable-ppo" and "game" in description_of(env_id).policies
     if policy is None:
         policy = "game" if has_own_policy else "mlp"
     if one_of("policy", policy, POLICIES) == "game" and not has_own_policy:
-        raise ValueError("the policy 'game' is for maskable-ppo on a built-in game; use 'mlp'")
+        raise InputError("the policy 'game' is for maskable-ppo on a game that has one; use 'mlp'")
     if whole_number("imitate", imitate, 0, MOST_GAMES) and algo != "maskable-ppo":
-        raise ValueError(f"imitation is a warm start for maskable-ppo, not for {algo}")
-    steps = STEPS.get(env_id, OTHER_STEPS) if steps is None else steps
+        raise InputError(f"imitation is a warm start for maskable-ppo, not for {algo}")
+    steps = description_of(env_id).steps if steps is None else steps
     steps = whole_number("steps", steps, 1, MOST_STEPS)
     if checkpoint_every is None:
         checkpoint_every = min(math.ceil(steps / CHECKPOINTS), 1_000_000)
@@ -116,10 +118,10 @@ def _checked_tuning(defaults: dict[str, Any], given: Mapping[str, Any]) -> dict[
         tuning[name] = value
     rollout = tuning["n_envs"] * tuning.get("n_steps", 1)
     if rollout > LARGEST_ROLLOUT:
-        raise ValueError(f"n_envs × n_steps must be at most {LARGEST_ROLLOUT:,}, not {rollout:,}")
+        raise InputError(f"n_envs × n_steps must be at most {LARGEST_ROLLOUT:,}, not {rollout:,}")
     # A last batch of one step has no spread to normalise by, and turns the weights to NaN.
     if "n_epochs" in tuning and rollout % tuning["batch_size"] == 1:
-        raise ValueError("batch_size leaves a batch of one step; let it divide n_envs × n_steps")
+        raise InputError("batch_size leaves a batch of one step; let it divide n_envs × n_steps")
     return tuning
 
 
@@ -127,5 +129,5 @@ def _in_range(name: str, value: Any, low: Any, high: Any) -> float:
     if isinstance(low, int):
         return whole_number(name, value, low, high)
     if not low <= finite_number(name, value) <= high:
-        raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value!r}")
+        raise InputError(f"{name} must be from {low:g} to {high:g}, not {value!r}")
     return float(value)

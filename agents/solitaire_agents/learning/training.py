@@ -16,7 +16,8 @@ from solitaire_agents.learning.curve import draw_curve
 from solitaire_agents.learning.models import choose_device, make_model, restore_optimizer
 from solitaire_agents.learning.settings import Settings, choose
 from solitaire_agents.learning.weights import Weights, path_of, read_weights
-from solitaire_envs.arguments import whole_number
+from solitaire_envs.core.arguments import whole_number
+from solitaire_envs.errors import InputError
 from solitaire_envs.registry import bare_id
 
 # How often each algorithm writes to TensorBoard: in updates, and for DQN in episodes.
@@ -65,7 +66,7 @@ def train(
     }
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if resume and overwrite:
-        raise ValueError("give --resume or --overwrite, not both")
+        raise InputError("give --resume or --overwrite, not both")
 
     with contextlib.ExitStack() as stack:
         if resume:
@@ -139,7 +140,7 @@ def _carried_on(stored: Settings, given: dict[str, Any]) -> Settings:
     now = {name: value for name, value in given.items() if name not in ("steps", "tuning")}
     for name, value in (now | dict(given.get("tuning", {}))).items():
         if (was := (stored.tuning | before).get(name)) != value:
-            raise ValueError(
+            raise InputError(
                 f"the run has {name}={was!r}, not {value!r}, and --resume may change only --steps; "
                 "to train on with other settings, start a new run from it with --init"
             )

@@ -11,21 +11,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 import torch
-from safetensors import SafetensorError, safe_open
 from stable_baselines3.common.policies import BasePolicy
 
-from solitaire_agents.atomic import write_whole
+from solitaire_agents.description import DESCRIPTIONS, description_of
 from solitaire_agents.learning.settings import Settings, choose
-from solitaire_envs.arguments import one_of
-from solitaire_envs.registry import ENV_IDS, bare_id
+from solitaire_agents.tensor_files import check_format, read_tensors, write_tensors
+from solitaire_envs.errors import InputError
 
 FORMAT = 1
 BEST = "best.safetensors"
-SHIPPED = Path(__file__).with_name("shipped")
 IMITATED = "warm-started by imitating the planner"
-LARGEST_FILE = 2**28
 POLICY, OPTIMIZER = "policy.", "optimizer."
 # Where the time goes. Rollouts are the policy's play and SB3's bookkeeping, without the envs.
 PHASES = ("env", "rollout", "update", "validation", "imitation")
@@ -59,7 +55,7 @@ class Weights:
         if _shapes(state) != _shapes(policy.state_dict()):
             settings = self.settings
             width = f" of width {settings.tuning['width']}" if "width" in settings.tuning else ""
-            raise ValueError(
+            raise InputError(
                 f"the weights of {source} do not fit here: they are of {settings.algo}'s "
                 f"'{settings.policy}' policy{width} for {settings.env_id}"
             )
@@ -72,7 +68,8 @@ class Weights:
             "curve": self.curve,
             "ancestors": self.ancestors,
         }
-        write_whole(path, safetensors.torch.save(self.tensors, {"solitaire": json.dumps(about)}))
+        arrays = {name: tensor.numpy() for name, tensor in self.tensors.items()}
+        write_tensors(path, arrays, {"solitaire": json.dumps(about)})
 
 
 def load_weights(policy: BasePolicy, source: str | os.PathLike[str]) -> None:
@@ -81,35 +78,33 @@ def load_weights(policy: BasePolicy, source: str | os.PathLike[str]) -> None:
 
 
 def path_of(source: str | os.PathLike[str]) -> Path:
-    return shipped_path(str(source)) if source in ENV_IDS else Path(source)
+    return shipped_path(str(source)) if source in DESCRIPTIONS else Path(source)
 
 
 def shipped_path(env_id: str) -> Path:
-    return SHIPPED / f"{one_of('the id of shipped weights', bare_id(env_id), ENV_IDS)}.safetensors"
+    if (path := description_of(env_id).weights) is None:
+        raise InputError(f"{env_id} has no shipped weights; train some with solitaire train")
+    return path
 
 
 def read_weights(source: Path) -> Weights:
     """The weights in a file, or the best of a run's folder."""
     path = source / BEST if source.is_dir() else source
     if source.suffix == ".zip" and source.is_file():
-        raise ValueError(
+        raise InputError(
             f"{source} is not opened: an SB3 .zip holds pickles, which run their author's code. "
             "If you trust it, load it in an agent of your own"
         )
     if not path.is_file():
-        raise ValueError(f"{source} is neither a weights file nor a run with a {BEST}")
-    if path.stat().st_size > LARGEST_FILE:
-        raise ValueError(f"{path} is over the limit of {LARGEST_FILE:,} bytes for weights")
+        raise InputError(f"{source} is neither a weights file nor a run with a {BEST}")
+    arrays, notes = read_tensors(path)
+    about = read_json(notes.get("solitaire", ""), path)
+    tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
     try:
-        with safe_open(path, "pt") as file:
-            about = read_json((file.metadata() or {}).get("solitaire", ""), path)
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         weights = Weights(read_settings(about, path), tensors, about["curve"], about["ancestors"])
         _check_history(weights)
-    except (SafetensorError, LookupError, TypeError) as error:
-        raise ValueError(f"{path} is damaged, or not from solitaire train: {error}") from None
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
-        raise ValueError(f"{path} has weights that are not finite numbers")
+    except (LookupError, TypeError) as error:
+        raise InputError(f"{path} is damaged, or not from solitaire train: {error}") from None
     return weights
 
 
@@ -119,12 +114,8 @@ def read_json(text: str | bytes, path: Path) -> dict[str, Any]:
         about = json.loads(text)
         version = about["format"]
     except (ValueError, LookupError, TypeError, RecursionError):
-        raise ValueError(f"{path} is damaged, or not from solitaire train") from None
-    if version != FORMAT:
-        raise ValueError(
-            f"{path} has format {version!r}, and this release reads format {FORMAT}: "
-            "upgrade solitaire-envs"
-        )
+        raise InputError(f"{path} is damaged, or not from solitaire train") from None
+    check_format(path, version, FORMAT)
     return about
 
 
@@ -132,10 +123,10 @@ def read_settings(about: Mapping[str, Any], path: Path) -> Settings:
     try:
         # A `module:` prefix would import what the file names.
         if ":" in about["settings"]["env_id"]:
-            raise ValueError("the env id has a module prefix")
+            raise InputError("the env id has a module prefix")
         return choose(**about["settings"])
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise ValueError(f"{path} has bad settings: {error}") from None
+        raise InputError(f"{path} has bad settings: {error}") from None
 
 
 def _check_history(weights: Weights) -> None:

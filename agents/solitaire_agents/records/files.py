@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from solitaire_agents.records.lines import GameRecord, Header, differences
+from solitaire_envs.errors import InputError
 
 FilePath = str | os.PathLike[str]
 Parsed = TypeVar("Parsed")
@@ -15,7 +16,7 @@ Parsed = TypeVar("Parsed")
 MAX_LINE_LENGTH = 10_000_000
 
 
-class CutShortError(ValueError):
+class CutShortError(InputError):
     """The file ends in the middle of a line."""
 
     def __init__(self, place: str, text: str) -> None:
@@ -33,11 +34,11 @@ class _Line(NamedTuple):
         except (json.JSONDecodeError, RecursionError):
             if self.text.startswith("{") and not self.text.endswith(("\n", "\r")):
                 raise CutShortError(self.place, self.text) from None
-            raise ValueError(
+            raise InputError(
                 f"{self.place} is not JSON; a record has one whole JSON object on each line"
             ) from None
         except ValueError as error:
-            raise ValueError(f"{self.place}: {error}") from None
+            raise InputError(f"{self.place}: {error}") from None
 
 
 def _lines(path: FilePath) -> Iterator[_Line]:
@@ -46,17 +47,17 @@ def _lines(path: FilePath) -> Iterator[_Line]:
             for number, text in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
                 place = f"{path}, line {number}"
                 if len(text) > MAX_LINE_LENGTH:
-                    raise ValueError(f"{place} is over 10 MB, the limit for a line of a record")
+                    raise InputError(f"{place} is over 10 MB, the limit for a line of a record")
                 if text.strip():
                     yield _Line(place, text)
         except UnicodeDecodeError:
-            raise ValueError(f"{path} is not UTF-8 text, as a record must be") from None
+            raise InputError(f"{path} is not UTF-8 text, as a record must be") from None
 
 
 def _take_header(path: FilePath, lines: Iterator[_Line]) -> Header:
     for line in lines:
         return line.parse(Header.from_json)
-    raise ValueError(f"{path} is empty, not a record")
+    raise InputError(f"{path} is empty, not a record")
 
 
 def read_header(path: FilePath) -> Header:
@@ -81,7 +82,7 @@ def find_game(path: FilePath, deal: int | None = None) -> GameRecord:
     for game in read_games(path):
         if deal is None or game.deal == deal:
             return game
-    raise ValueError(f"{path} has no game" + ("" if deal is None else f" of deal {deal}"))
+    raise InputError(f"{path} has no game" + ("" if deal is None else f" of deal {deal}"))
 
 
 class RecordWriter:
@@ -98,7 +99,7 @@ class RecordWriter:
         header = Header.from_json(json.loads(header.to_line()))
         self._path = path = Path(path)
         if path.exists() and not path.is_file():
-            raise ValueError(f"{path} is not a plain file, so it cannot hold a record")
+            raise InputError(f"{path} is not a plain file, so it cannot hold a record")
         self._size = _whole_bytes(path, header, on_game) if path.exists() else 0
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("a+b")
@@ -114,7 +115,7 @@ class RecordWriter:
 
     def _append(self, text: str) -> None:
         if self._file.seek(0, os.SEEK_END) != self._size:
-            raise ValueError(f"{self._path} has changed: is another evaluation writing to it?")
+            raise InputError(f"{self._path} has changed: is another evaluation writing to it?")
         self._size += self._file.write(text.encode())
         self._file.flush()
 
@@ -137,9 +138,9 @@ def _whole_bytes(path: Path, header: Header, on_game: Callable[[GameRecord], Non
         found = read_header(path)
     except ValueError as error:
         reason = f"{path} is not a record" if isinstance(error, CutShortError) else error
-        raise ValueError(f"{reason}; write to another file") from None
+        raise InputError(f"{reason}; write to another file") from None
     if changed := differences(_settings(found), _settings(header)):
-        raise ValueError(f"{path} was made with other settings ({changed}); write to another file")
+        raise InputError(f"{path} was made with other settings ({changed}); write to another file")
     try:
         for game in read_games(path):
             if on_game is not None:

@@ -12,7 +12,8 @@ import gymnasium as gym
 import numpy as np
 
 from solitaire_agents.agent import AGENT_ENV_KWARGS
-from solitaire_envs.arguments import deal_number, one_of, whole_number
+from solitaire_envs.core.arguments import deal_number, one_of, whole_number
+from solitaire_envs.errors import InputError
 from solitaire_envs.registry import bare_id, load_game
 
 FORMAT = 1
@@ -77,15 +78,15 @@ class Header:
     @classmethod
     def from_json(cls, fields: Any) -> "Header":
         if not isinstance(fields, dict) or "format" not in fields:
-            raise ValueError("this is not the header of a record, which begins with its format")
+            raise InputError("this is not the header of a record, which begins with its format")
         if whole_number("format", fields["format"], 1) > FORMAT:
-            raise ValueError(
+            raise InputError(
                 f"the record has format {fields['format']} and this version reads up to {FORMAT}; "
                 "upgrade solitaire-envs"
             )
         env_id = _field(fields, "env_id", str)
         if ":" in env_id:  # Reading a stranger's record must not import a module of their choice.
-            raise ValueError(f"env_id must be a bare id, not {reprlib.repr(env_id)}")
+            raise InputError(f"env_id must be a bare id, not {reprlib.repr(env_id)}")
         return cls(
             env_id,
             _with_defaults(env_id, _field(fields, "env_kwargs", dict)),
@@ -130,10 +131,10 @@ class GameRecord:
     @classmethod
     def from_json(cls, fields: Any) -> "GameRecord":
         if not isinstance(fields, dict) or ("deal" in fields) == ("deck" in fields):
-            raise ValueError("this is not a game, which has either a deal or a deck")
+            raise InputError("this is not a game, which has either a deal or a deck")
         actions = _field(fields, "actions", list)
         if not set(map(type, actions)) <= {int}:
-            raise ValueError("actions must be whole numbers")
+            raise InputError("actions must be whole numbers")
         return cls(
             deal_number(_field(fields, "deal", int)) if "deal" in fields else None,
             tuple(map(str, _field(fields, "deck", list))) if "deck" in fields else None,
@@ -159,7 +160,7 @@ def _with_defaults(env_id: str, given: Mapping[str, Any]) -> dict[str, Any]:
     defaults = {"obs_type": "features", **game.rules, "max_episode_steps": limit}
     for name in given:
         if name not in defaults:
-            raise ValueError(f"the settings of {env_id} are {', '.join(defaults)}, not {name!r}")
+            raise InputError(f"the settings of {env_id} are {', '.join(defaults)}, not {name!r}")
     chosen = defaults | dict(given)
     one_of("obs_type", chosen["obs_type"], game.observations)
     if chosen["max_episode_steps"] != -1:
@@ -173,9 +174,9 @@ _KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a li
 
 def _field(fields: dict[str, Any], name: str, kind: type) -> Any:
     if name not in fields:
-        raise ValueError(f"{name} is missing")
+        raise InputError(f"{name} is missing")
     if type(fields[name]) is not kind:
-        raise ValueError(f"{name} must be {_KINDS[kind]}, not {reprlib.repr(fields[name])}")
+        raise InputError(f"{name} must be {_KINDS[kind]}, not {reprlib.repr(fields[name])}")
     return fields[name]
 
 

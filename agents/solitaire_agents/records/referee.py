@@ -1,12 +1,15 @@
 """From a game's actions to its result, and the check that a record's results are true."""
 
+import functools
 from collections.abc import Sequence
 
 from solitaire_agents.records.files import FilePath, placed_games, read_header
 from solitaire_agents.records.lines import UNFINISHED, GameRecord, Header
+from solitaire_envs.errors import InputError
+from solitaire_envs.registry import load_game
 
 
-class VerificationError(ValueError):
+class VerificationError(InputError):
     """A result in a record does not follow from its actions."""
 
 
@@ -14,22 +17,20 @@ def result_of(
     header: Header, actions: Sequence[int], score: int, over: bool, won: bool
 ) -> tuple[int, str]:
     """The score that counts and the ending, from the env's word after the last action."""
+    game = _game_of(header.env_id)
     if won:
         end = "won"
     elif over:
-        end = "resigned" if _has_resigned(header.env_id, actions) else "lost"
+        end = "resigned" if actions and actions[-1] == game.resign else "lost"
     else:
         out_of_steps = len(actions) == header.env_kwargs["max_episode_steps"]
         end = "truncated" if out_of_steps else "abandoned"
-    # A play can lower Poker Slide's score, so stalling on a good grid must not keep it.
-    forfeit = end in UNFINISHED and header.env_id.startswith("PokerSlide-")
+    forfeit = end in UNFINISHED and game.score_can_fall
     return 0 if forfeit else score, end
 
 
-def _has_resigned(env_id: str, actions: Sequence[int]) -> bool:
-    from solitaire_envs.spider.actions import RESIGN
-
-    return env_id.startswith("Spider-") and actions[-1] == RESIGN
+# Each game is asked once, since an evaluation ends thousands of games a second.
+_game_of = functools.cache(load_game)
 
 
 class Referee:
@@ -50,13 +51,13 @@ class Referee:
         from solitaire_envs.decks import tidy_deck  # Loads numba.
 
         if (deal is None) == (deck is None):
-            raise ValueError("a game has either a deal or a deck; give one of them")
+            raise InputError("a game has either a deal or a deck; give one of them")
         cards = None if deck is None else tuple(tidy_deck(self._header.env_id, deck))
         _, info = self._env.reset(options={"deal": deal} if cards is None else {"deck": cards})
         over = truncated = False
         for played, action in enumerate(actions):
             if over or truncated:
-                raise ValueError(f"the game ends after {played} of its {len(actions)} actions")
+                raise InputError(f"the game ends after {played} of its {len(actions)} actions")
             _, _, over, truncated, info = self._env.step(action)
         score, end = result_of(self._header, actions, info["score"], over, info["is_success"])
         number = info["deal"] if cards is None else None

@@ -1,0 +1,45 @@
+"""What the agents know of each game. The rest of the package asks here, and never reads an id."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from solitaire_envs.errors import InputError
+from solitaire_envs.registry import bare_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameDescription:
+    """The agents, policies and defaults of one env id. Code is named, and imported on first use.
+
+    Attributes:
+        agents: for each name, the `"module:factory"` that `make` calls.
+        policies: for `"game"`, the `"module:Class"` of the game's own `GamePolicy`.
+        weights: the file that the agent `ppo` plays with.
+        training: for each policy, `"mlp"` too, the settings that differ from the algorithm's.
+        steps: how many env steps `train` takes unless told otherwise.
+        delay: the seconds between moves in `watch` and `replay`.
+    """
+
+    agents: Mapping[str, str] = field(default_factory=dict)
+    policies: Mapping[str, str] = field(default_factory=dict)
+    weights: Path | None = None
+    training: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    steps: int = 1_000_000
+    delay: float = 0.6
+
+
+DESCRIPTIONS: dict[str, GameDescription] = {}
+
+
+def register_description(env_id: str, description: GameDescription) -> None:
+    """Give a registered game its own agents, policies and defaults."""
+    if not isinstance(description, GameDescription):
+        raise InputError(f"description must be a GameDescription, not {type(description).__name__}")
+    DESCRIPTIONS[bare_id(env_id)] = description
+
+
+def description_of(env_id: str) -> GameDescription:
+    """A game with no description of its own has the general agents and defaults."""
+    return DESCRIPTIONS.get(bare_id(env_id), GameDescription())

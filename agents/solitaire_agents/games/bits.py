@@ -1,0 +1,20 @@
+"""Sets of cards or of ranks as the bits of an integer, for compiled code."""
+
+import numpy as np
+
+from solitaire_envs.cards import ACE, FIRST_CARD, KING, LAST_CARD, ONE_RANK
+from solitaire_envs.compiled import kernel
+
+EVERY_CARD = (1 << LAST_CARD + 1) - (1 << FIRST_CARD)
+# Shifted left by a suit, the cards of that suit.
+SPADES = sum(1 << rank * ONE_RANK for rank in range(ACE, KING + 1))
+
+
+@kernel
+def bit(index: int) -> int:
+    return 1 << np.int64(index)  # type: ignore[return-value]
+
+
+@kernel
+def has(bits: int, index: int) -> int:
+    return bits >> index & 1

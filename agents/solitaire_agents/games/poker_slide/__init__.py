@@ -1,0 +1,35 @@
+"""Poker Slide's agents, policy and training defaults."""
+
+from pathlib import Path
+
+from solitaire_agents.description import GameDescription
+
+AGENTS = {
+    "greedy": f"{__name__}.greedy:GreedyPokerSlide",
+    "planner": f"{__name__}.planner.agent:PokerSlidePlanner",
+}
+
+TRAINING = {
+    "mlp": {"reward": "points", "gamma": 0.5, "learning_rate": 2e-3},
+    "game": {
+        "reward": "points",
+        "n_envs": 128,
+        "learning_rate": 5e-3,
+        "n_steps": 16,
+        "batch_size": 128,
+        "n_epochs": 1,
+        "gamma": 1.0,
+        "gae_lambda": 0.5,
+        "ent_coef": 0.0,
+        "max_grad_norm": 1000.0,  # The critic's errors are in points, so its gradients are large.
+    },
+}
+
+DESCRIPTIONS = {
+    "PokerSlide-v0": GameDescription(
+        agents=AGENTS,
+        policies={"game": f"{__name__}.policy.network:PokerSlidePolicy"},
+        weights=Path(__file__).parent / "policy" / "weights" / "PokerSlide-v0.safetensors",
+        training=TRAINING,
+    )
+}

@@ -1,0 +1,120 @@
+"""Target assignment: which targets get a row, and what they are worth together.
+
+A living target's priority is what it would gain in its home row. The highest priority is assigned
+first, then the highest that needs neither that row nor those cards, and so on.
+"""
+
+import numpy as np
+
+from solitaire_agents.games.poker_slide.planner import features
+from solitaire_agents.games.poker_slide.planner.features import (
+    ALWAYS,
+    CHOSEN,
+    ROLE_BITS,
+    ROLE_SETS,
+    Shapes,
+    Weights,
+    Workspace,
+)
+from solitaire_agents.games.poker_slide.planner.shapes import NO_ROW
+from solitaire_agents.games.poker_slide.planner.targets import (
+    APART,
+    CARDS_NEEDED,
+    SLOTS,
+    held_of,
+    kind_of,
+)
+from solitaire_envs.compiled import kernel
+from solitaire_envs.poker_slide.actions import SIZE
+from solitaire_envs.poker_slide.rules import CELLS, LINES
+
+# A priority is a target's gain in quarter points, above the bits of its number: 15 bits in all, so
+# that one vector instruction compares sixteen priorities.
+PRIORITIES_A_POINT, TOP_PRIORITY = 4, 511
+PRIORITIES_A_LEVEL = (TOP_PRIORITY + 1) * SLOTS // features.PRIORITY_LEVELS
+
+ROW_CELLS = (1 << SIZE) - 1
+# By home row, then for `NO_ROW`: the cells in or above it, and in or below it.
+DOWN_TO = np.array([(1 << SIZE * (row + 1)) - 1 for row in range(SIZE)] + [0])
+UP_TO = np.array([(1 << CELLS) - (1 << SIZE * row) for row in range(SIZE)] + [0])
+
+# By a row's roles: how many cards have one, and what the top row adds to the five columns' roles.
+_roles = np.arange(ROLE_SETS)
+_by_card = _roles >> np.arange(SIZE)[:, None] & (1 | 1 << SIZE)
+CARDS_WITH_ROLES = np.count_nonzero(_by_card, axis=0).astype(np.uint8)
+COLUMN_ROLES = (_by_card << ROLE_BITS * np.arange(SIZE)[:, None]).sum(axis=0)
+
+
+@kernel
+def evaluate_target(
+    weights: Weights, shapes: Shapes, workspace: Workspace, target: int, key: int
+) -> float:
+    """Enter a target's priority under a new key, and return the change in its worth."""
+    after = workspace.after
+    pattern, outline, home = features.target_entries(shapes, workspace, target, key)
+    gain = weights[pattern + CHOSEN] + weights[outline + CHOSEN]
+    worth = weights[pattern + ALWAYS] + weights[outline + ALWAYS]
+    change = worth - after.worth[target]
+    priority = max(0, min(int(gain * PRIORITIES_A_POINT), TOP_PRIORITY))
+    after.keys[target], after.worth[target], after.gains[target] = key, worth, gain
+    after.priorities[target], after.homes[target] = priority * SLOTS + target, home
+    return change
+
+
+@kernel
+def choose_targets(workspace: Workspace) -> None:
+    after, best = workspace.after, np.int16(0)
+    for target in range(SLOTS):
+        workspace.open_priorities[target] = after.priorities[target]
+        best = max(best, after.priorities[target])
+    count = 0
+    while best >= SLOTS:
+        winner = workspace.chosen[count] = np.uint8(best & SLOTS - 1)
+        count += 1
+        if count == SIZE:
+            break
+        row = np.int16(-1 if after.homes[winner] == NO_ROW else after.homes[winner])
+        best = np.int16(0)
+        for target in range(SLOTS):
+            elsewhere = np.int16(-np.int16(after.homes[target] != row))
+            priority = np.int16(
+                workspace.open_priorities[target] & APART[winner, target] & elsewhere
+            )
+            workspace.open_priorities[target] = priority
+            best = max(best, priority)
+    workspace.chosen_count = count
+
+
+@kernel
+def entry_count(workspace: Workspace) -> int:
+    return LINES + 1 + workspace.chosen_count
+
+
+@kernel
+def chosen_value(weights: Weights, workspace: Workspace) -> float:
+    """Choose the targets. Return their gains, plus the `entries` for how they get on together."""
+    choose_targets(workspace)
+    after, value = workspace.after, np.float32(0)
+    going_down = going_up = needed = held = columns = 0
+    for order in range(workspace.chosen_count):
+        target = workspace.chosen[order]
+        key, home = after.keys[target], np.uint8(after.homes[target])
+        kind, level = kind_of(target, key), after.priorities[target] // PRIORITIES_A_LEVEL
+        workspace.entries[LINES + 1 + order] = features.choice_entry(workspace, order, kind, level)
+        value += after.gains[target]
+        going_down |= key & DOWN_TO[home]
+        going_up |= key & UP_TO[home]
+        needed += CARDS_NEEDED[kind]
+        held += held_of(key)
+    for row in range(SIZE):
+        roles = going_down >> SIZE * row & ROW_CELLS | (going_up >> SIZE * row & ROW_CELLS) << SIZE
+        workspace.entries[row] = features.row_entry(workspace, roles)
+        columns += COLUMN_ROLES[roles] << row
+        needed -= CARDS_WITH_ROLES[roles]
+    for column in range(SIZE):
+        roles = columns >> ROLE_BITS * column & ROLE_SETS - 1
+        workspace.entries[SIZE + column] = features.column_entry(workspace, column, roles)
+    workspace.entries[LINES] = features.needs_entry(workspace, needed - held, held)
+    for index in range(entry_count(workspace)):
+        value += weights[workspace.entries[index]]
+    return float(value)

@@ -1,0 +1,136 @@
+"""Temporal-difference learning of the value, from games that it plays without looking ahead."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_agents.games.poker_slide.planner import features
+from solitaire_agents.games.poker_slide.planner.assignment import chosen_value, entry_count
+from solitaire_agents.games.poker_slide.planner.features import (
+    ALWAYS,
+    CHOSEN,
+    Shapes,
+    Weights,
+    Workspace,
+)
+from solitaire_agents.games.poker_slide.planner.search import (
+    NO_LIMIT,
+    Records,
+    Search,
+    best_of,
+    ends_turn,
+    open_node,
+    try_plays,
+    work_arrays,
+)
+from solitaire_agents.games.poker_slide.planner.shapes import CARDS_AT_HOME, SHAPES, STRAY_CARDS
+from solitaire_agents.games.poker_slide.planner.targets import CARDS_NEEDED, KIND_POINTS
+from solitaire_agents.games.poker_slide.planner.value import counted_lines, standing_value
+from solitaire_envs.cards import NO_CARD, Cards, pack
+from solitaire_envs.compiled import entry, kernel
+from solitaire_envs.core.deals import shuffle
+from solitaire_envs.poker_slide import rules
+
+PACK = pack(suits=4, copies=1)
+SEARCH_DEPTH = 0  # Training plays by the value alone, which makes a game cheap.
+TRACE_DECAY = 0.6
+# The share of an error that a weight takes up at first. Targets that are not chosen are many and
+# mostly noise, so they learn slowly.
+CHOSEN_RATE, ALWAYS_RATE, OTHER_RATE = 0.04, 0.003, 0.025
+EARLY_VISITS = 30  # Beyond these, a weight's rate falls as the square root of its visits.
+
+
+def first_weights() -> Weights:
+    """A rough guess, so that every target is tried and the reserves are not spent at once."""
+    weights = np.zeros(features.WEIGHTS, np.float32)
+    tables = features.split(weights)
+    for kind, points in enumerate(KIND_POINTS):
+        chance = 0.85 ** (CARDS_NEEDED[kind] - CARDS_AT_HOME) * 0.55**STRAY_CARDS
+        tables["patterns"][:, kind, :, :, CHOSEN] = 0.7 * points * chance
+    unseen, held, unused = np.indices(tables["reserves"].shape)
+    tables["reserves"][:] = 40 + 5 * held + (5 + 0.4 * unseen) * unused
+    return weights
+
+
+@kernel
+def nudge(weights: Weights, visits: Weights, entry: np.uint64, step: float) -> None:
+    visits[entry] += 1
+    weights[entry] += step / np.sqrt(1 + visits[entry] / EARLY_VISITS)
+
+
+@kernel
+def learn_table(
+    weights: Weights,
+    visits: Weights,
+    shapes: Shapes,
+    workspace: Workspace,
+    table: rules.Table,
+    goal: float,
+) -> float:
+    """Move the value of a table with no card in hand towards `goal`, and return what it was."""
+    value = standing_value(weights, shapes, workspace, table) + chosen_value(weights, workspace)
+    reserves = features.reserves_entry(workspace, workspace.held, workspace.unused)
+    value += weights[reserves]
+    error = goal - value
+    nudge(weights, visits, reserves, error * CHOSEN_RATE)
+    for targets, part, rate in (
+        (workspace.living[: workspace.living_count], ALWAYS, ALWAYS_RATE),
+        (workspace.chosen[: workspace.chosen_count], CHOSEN, CHOSEN_RATE),
+    ):
+        for target in targets:
+            key = workspace.after.keys[target]
+            pattern, outline, _ = features.target_entries(shapes, workspace, target, key)
+            nudge(weights, visits, pattern + part, error * rate)
+            nudge(weights, visits, outline + part, error * rate)
+    for index in range(entry_count(workspace)):
+        nudge(weights, visits, workspace.entries[index], error * OTHER_RATE)
+    for line in range(counted_lines(workspace)):
+        hand = features.hand_entry(workspace, line, table.hands[line])
+        nudge(weights, visits, hand, error * OTHER_RATE)
+    return value
+
+
+@entry
+def _learn(
+    weights: Weights,
+    visits: Weights,
+    shapes: Shapes,
+    search: Search,
+    tables: Records,
+    nodes: Records,
+    history: Records,
+    deck: Cards,
+    depth: int,
+    first_deal: int,
+    scores: NDArray[np.int64],
+) -> None:
+    table, root = tables[0], nodes[0]
+    for game in range(len(scores)):
+        for place in range(rules.CARDS):
+            deck[place] = PACK[place]
+        shuffle(deck, first_deal + game)
+        rules.lay_out(table, deck)
+        while not rules.is_over(table):
+            open_node(weights, shapes, search, table, root, depth)
+            try_plays(weights, shapes, search, tables, nodes, NO_LIMIT)
+            action = root.plays[best_of(root)]
+            rules.play(table, action)
+            if ends_turn(action):
+                history[table.turns_left] = table
+                history[table.turns_left].in_hand = NO_CARD
+        scores[game] = rules.score_of(table)
+        goal = float(scores[game])
+        for turns_left in range(1, rules.STOCK):
+            value = learn_table(
+                weights, visits, shapes, search.workspace, history[turns_left], goal
+            )
+            goal = value + TRACE_DECAY * (goal - value)
+
+
+def learn(weights: Weights, visits: Weights, first_deal: int, games: int) -> NDArray[np.int64]:
+    """Play and learn from consecutive deals, and return their final scores."""
+    search, tables, nodes = work_arrays()
+    search["width"] = 1
+    history, scores = np.zeros(rules.STOCK, rules.TABLE), np.zeros(games, np.int64)
+    work = search, tables, nodes, history, PACK.copy()
+    _learn(weights, visits, SHAPES, *work, SEARCH_DEPTH, first_deal, scores)
+    return scores

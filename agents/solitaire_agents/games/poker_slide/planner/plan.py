@@ -1,0 +1,139 @@
+"""The choice of one play: ever deeper searches of ever fewer candidates, within a budget."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_agents.games.poker_slide.planner.features import Shapes, Weights
+from solitaire_agents.games.poker_slide.planner.position import TRANSPOSED, set_table
+from solitaire_agents.games.poker_slide.planner.search import (
+    NO_LIMIT,
+    Records,
+    Search,
+    open_node,
+    try_plays,
+    work_arrays,
+)
+from solitaire_agents.games.poker_slide.planner.shapes import SHAPES
+from solitaire_agents.games.poker_slide.planner.value import UNRATED
+from solitaire_envs.compiled import entry
+from solitaire_envs.errors import InputError
+from solitaire_envs.game import Record
+from solitaire_envs.poker_slide.actions import ACTIONS, ARROWS
+from solitaire_envs.poker_slide.rules import FULL, UNUSED
+
+# A candidate below `ACTIONS` is that action. The others are actions on the transposed grid.
+Candidates = NDArray[np.int64]
+Values = NDArray[np.float64]
+CANDIDATE_ACTIONS = np.append(np.arange(ACTIONS), TRANSPOSED)
+
+NODES_A_MOVE = 140  # At effort 1.
+EXACT_NODES_A_NODE = 15  # An exact search rates no plays, so its nodes are this much cheaper.
+MOST_CANDIDATES = 12  # At depth 1; half as many at depth 2, and so on.
+CANDIDATE_MARGIN = 20.0  # In points below the best rating.
+
+
+class Breadth(NamedTuple):
+    """The fields of a search that say which plays it tries below its root."""
+
+    width: int
+    margin: float
+    exact: bool
+
+
+SELECTIVE, EXACT = Breadth(2, 4.0, False), Breadth(ACTIONS, np.inf, True)
+
+
+@functools.cache
+def exact_nodes(unseen: int, full: int, unused: int) -> int:
+    """The size of the whole game tree, given the counts of unseen cards and of reserves."""
+    nodes = 1
+    if full:
+        nodes += ARROWS * full * exact_nodes(unseen, full - 1, unused)
+    if unseen:
+        nodes += unseen * ARROWS * exact_nodes(unseen - 1, full, unused)
+    if unseen and unused:
+        nodes += unseen * exact_nodes(unseen - 1, full + 1, unused - 1)
+    return nodes
+
+
+@entry
+def _study(
+    weights: Weights,
+    shapes: Shapes,
+    search: Search,
+    tables: Records,
+    nodes: Records,
+    seen: Record,
+    candidates: Candidates,
+    depth: int,
+    limit: int,
+    ratings: Values,
+    values: Values,
+) -> bool:
+    """Rate all candidates and value the given ones, unless that opens more than `limit` nodes."""
+    root, search.opened = nodes[0], 0
+    for first in (0, ACTIONS):
+        set_table(tables[0], seen, first == ACTIONS)
+        open_node(weights, shapes, search, tables[0], root, depth)
+        for action in range(ACTIONS):
+            ratings[first + action] = root.ratings[action]
+        for place in range(len(candidates)):
+            if first <= candidates[place] < first + ACTIONS:
+                root.plays[0], root.count, root.tried = candidates[place] - first, 1, 0
+                try_plays(weights, shapes, search, tables, nodes, limit)
+                if root.tried == 0:
+                    return False
+                values[place] = root.values[0]
+    return True
+
+
+class Planner:
+    def __init__(self, weights: Weights, effort: float, to_win: bool) -> None:
+        self._weights, self._budget = weights, NODES_A_MOVE * effort
+        self._search, self._tables, self._nodes = work_arrays()
+        self._search["to_win"] = to_win
+        self.ratings = np.empty(len(CANDIDATE_ACTIONS))  # Of the last position, by candidate.
+
+    def choose(self, seen: Record, allowed: NDArray[np.bool_]) -> int:
+        """The best of the allowed actions, for a checked observation."""
+        unseen = int(seen["turns_left"]) - 1
+        states = seen["reserve_state"].tolist()
+        tree = exact_nodes(unseen, states.count(FULL), states.count(UNUSED))
+        breadth = EXACT if unseen == 0 or tree <= EXACT_NODES_A_NODE * self._budget else SELECTIVE
+        for name, setting in breadth._asdict().items():
+            self._search[name] = setting
+        self._rank(seen, np.empty(0, np.int64), 0)
+        ratings = np.where(allowed[CANDIDATE_ACTIONS], self.ratings, UNRATED)
+        if ratings.max() == UNRATED:
+            raise InputError("a mask allows no action that is legal in its observation")
+        if breadth.exact:
+            return int(self._rank(seen, np.flatnonzero(ratings[:ACTIONS] > UNRATED), unseen)[0])
+        candidates = np.flatnonzero(ratings > ratings.max() - CANDIDATE_MARGIN)
+        return int(CANDIDATE_ACTIONS[self._deepen(seen, candidates, unseen)])
+
+    def _deepen(self, seen: Record, candidates: Candidates, unseen: int) -> int:
+        candidates = self._rank(seen, candidates, 0)
+        left, nodes_each = self._budget, 1.0
+        for depth in range(1, unseen + 1):
+            # A guess: each card to come, and for some of them a second play.
+            nodes_each *= 1.3 * (unseen - depth + 1)
+            count = min(int(left / nodes_each), len(candidates), MOST_CANDIDATES // depth)
+            if count < 2:
+                break
+            candidates = self._rank(seen, candidates[:count], depth, int(2 * left))
+            opened = int(self._search["opened"])
+            left, nodes_each = left - opened, opened / count
+        return int(candidates[0])
+
+    def _rank(
+        self, seen: Record, candidates: Candidates, depth: int, limit: int = NO_LIMIT
+    ) -> Candidates:
+        """The candidates, best first; or in the order given if the search ran into its limit."""
+        values = np.empty(len(candidates))
+        work = self._weights, SHAPES, self._search, self._tables, self._nodes
+        if _study(*work, seen, candidates, depth, limit, self.ratings, values):
+            return candidates[np.argsort(-values, kind="stable")]
+        return candidates

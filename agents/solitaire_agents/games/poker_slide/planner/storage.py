@@ -1,0 +1,48 @@
+"""The learned tables on disk, as safetensors, which runs no code."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_agents.games.poker_slide.planner import features
+from solitaire_agents.games.poker_slide.planner.features import Weights
+from solitaire_agents.tensor_files import check_format, check_shapes, read_tensors, write_tensors
+from solitaire_envs.errors import InputError
+
+FORMAT, VERSION = "poker-slide-planner", 1
+SHIPPED = Path(__file__).with_name("tables.safetensors")
+
+
+def write(path: Path, arrays: Mapping[str, NDArray[Any]], notes: Mapping[str, str]) -> None:
+    """Replace the file in one step, so that an interruption leaves the old one whole."""
+    write_tensors(path, arrays, {**notes, "format": FORMAT, "version": str(VERSION)})
+
+
+def read(
+    path: Path, shapes: Mapping[str, tuple[int, ...]]
+) -> tuple[dict[str, Weights], dict[str, str]]:
+    """The arrays of a file that must hold exactly `shapes`, and its notes."""
+    arrays, notes = read_tensors(path)
+    if notes.get("format") != FORMAT:
+        raise InputError(f"{path} is not a file of the Poker Slide planner")
+    check_format(path, notes.get("version"), str(VERSION))
+    check_shapes(path, arrays, shapes)
+    return {name: array.astype(np.float32) for name, array in arrays.items()}, notes
+
+
+def write_tables(path: Path, weights: Weights, notes: Mapping[str, str]) -> None:
+    write(path, features.split(weights.astype(np.float16)), notes)
+
+
+def read_tables(path: Path) -> Weights:
+    tables, _ = read(path, features.TABLE_SHAPES)
+    return np.concatenate([tables[name].ravel() for name in features.TABLE_SHAPES])
+
+
+@functools.cache
+def shipped_weights() -> Weights:
+    return read_tables(SHIPPED)

@@ -1,0 +1,55 @@
+"""Spider's agents, policy and training defaults."""
+
+from pathlib import Path
+from typing import Any
+
+from solitaire_agents.description import GameDescription
+
+AGENTS = {
+    "greedy": f"{__name__}.greedy:GreedySpider",
+    "planner": f"{__name__}.planner.agent:SpiderPlanner",
+}
+
+# Without a cost, a policy that fears the next deal shuffles cards instead, and learns nothing.
+_EVERY_POLICY = {"reward": "shaped", "no_repeats": True, "move_cost": 0.005}
+# A stock MLP has all it can do to learn what pays soon, so it looks less far ahead.
+_MLP = _EVERY_POLICY | {"gamma": 0.9, "learning_rate": 2e-3}
+_PATIENT = _EVERY_POLICY | {
+    "n_envs": 512,
+    "learning_rate": 3e-3,
+    "batch_size": 2048,
+    "n_epochs": 1,
+    "gamma": 0.995,
+    "ent_coef": 0.003,
+}
+# One suit needs little foresight, and an impatient policy finds its first wins far sooner.
+_IMPATIENT = _PATIENT | {
+    "move_cost": 0.015,
+    "n_envs": 256,
+    "learning_rate": 5e-3,
+    "n_steps": 16,
+    "batch_size": 512,
+    "gamma": 0.98,
+    "ent_coef": 0.005,
+}
+
+
+def _description(env_id: str, training: dict[str, Any], steps: int) -> GameDescription:
+    return GameDescription(
+        agents=AGENTS,
+        policies={"game": f"{__name__}.policy.network:SpiderPolicy"},
+        weights=Path(__file__).parent / "policy" / "weights" / f"{env_id}.safetensors",
+        training={"mlp": _MLP, "game": training},
+        steps=steps,
+        delay=0.12,  # A good player's game takes about twenty seconds.
+    )
+
+
+DESCRIPTIONS = {
+    env_id: _description(env_id, training, steps)
+    for env_id, training, steps in [
+        ("Spider-1Suit-v0", _IMPATIENT, 1_000_000),
+        ("Spider-2Suit-v0", _PATIENT, 6_000_000),
+        ("Spider-4Suit-v0", _PATIENT, 6_000_000),
+    ]
+}

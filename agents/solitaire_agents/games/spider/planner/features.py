@@ -1,0 +1,197 @@
+"""The sparse features of a position, each an input of one group of the network's units.
+
+One group sees the whole table. Twelve share their weights and each see one rank: its cards that
+need a place, and the places on offer one rank up. Four share theirs and each see one suit.
+"""
+
+import math
+
+import numpy as np
+
+from solitaire_agents.games.spider.planner.view import is_turning
+from solitaire_envs.cards import ACE, KING, rank_of, suit_of
+from solitaire_envs.compiled import as_int, kernel
+from solitaire_envs.game import Record, record
+from solitaire_envs.spider.column import MOST_FACE_DOWN, Column, follows_in_rank, follows_in_suit
+from solitaire_envs.spider.rules import DEALS, FOUNDATIONS, Table
+
+Features = Record
+
+WHOLE, FIRST_RANK, FIRST_SUIT, GROUPS = 0, 1, KING, KING + 4
+STAGES = DEALS + 1
+
+# A card's depth grows with the work of clearing what lies on it.
+OFF_SUIT_WORK, DISORDER_WORK, KING_WORK = 1, 2, 4
+DEPTH_BY_WORK = np.array([0, 1, 2, 3, 4, 4, 5, 5, 5, 6], np.int8)
+DEPTHS, ROUGH_DEPTHS = 7, 4
+ON_NOTHING, ON_FACE_DOWN, ON_FACE_UP = range(3)
+_HIDDEN = MOST_FACE_DOWN + 1
+
+_sizes: list[int] = []
+
+
+def _features(*shape: int) -> np.ndarray:
+    """New feature numbers, one for each index of `shape`."""
+    first = sum(_sizes)
+    _sizes.append(math.prod(shape))
+    return np.arange(first, first + _sizes[-1], dtype=np.int16).reshape(shape)
+
+
+# Indexed first by kind of group: the whole table, a rank, a suit.
+STAGE = _features(3, STAGES)
+EMPTY = _features(3)
+TURNING = _features(3)
+FOUNDATION = _features(3)
+# For the whole table.
+TURNING_OVER = _features(_HIDDEN)
+SHAPE = _features(_HIDDEN, 4, 4)  # Face-down cards, cards in disorder, off-suit links.
+PIECES = _features(16)  # Runs and face-down cards.
+WORK_TO_CLEAR = _features(2, 12)  # With face-down cards or without.
+KING_AT = _features(_HIDDEN + 1, ROUGH_DEPTHS)  # On that many face-down cards; last, on nothing.
+DISORDER = _features(5, ROUGH_DEPTHS)  # By the gap in rank.
+OFF_SUIT = _features(DEPTHS)
+RUN_LENGTH = _features(KING)
+LAST_RANK = _features(KING + 1)
+BASE_RANK = _features(2, KING + 1)  # The first face-up card, on face-down cards or on nothing.
+# For a rank.
+WHICH_RANK = _features(KING)
+FREE_PLACE = _features(DEPTHS)
+NEEDS_PLACE = _features(3, DEPTHS)
+PLACED_OFF_SUIT = _features(DEPTHS)
+UNSEEN = _features(2, FOUNDATIONS + 1)  # Cards of this rank, and of the next.
+# For a suit.
+RUN = _features(KING, ROUGH_DEPTHS)
+RUN_FROM_KING = _features(KING)
+RUN_TO_ACE = _features(KING)
+FULL_SET_SEEN = _features(1)
+RANKS_MISSING = _features(7)  # From the next full set.
+FEATURES = sum(_sizes)
+
+MOST_FEATURES = 640  # Five a card, and those of the table.
+FEATURE_LIST = record(
+    ("count", np.int32),
+    ("groups", np.int8, (MOST_FEATURES,)),
+    ("numbers", np.int16, (MOST_FEATURES,)),
+)
+
+
+@kernel
+def add_feature(features: Features, group: int, feature: int) -> None:
+    count = min(features.count, MOST_FEATURES - 1)
+    features.groups[count], features.numbers[count] = group, feature
+    features.count = count + 1
+
+
+@kernel
+def add_to_all(features: Features, whole: int, rank: int, suit: int) -> None:
+    for group in range(GROUPS):
+        add_feature(
+            features, group, whole if group == WHOLE else rank if group < FIRST_SUIT else suit
+        )
+
+
+@kernel
+def rank_group(rank: int) -> int:
+    return FIRST_RANK + rank - ACE
+
+
+@kernel
+def add_foundation(features: Features, suit: int) -> None:
+    add_feature(features, as_int(WHOLE), FOUNDATION[0])
+    add_feature(features, FIRST_SUIT + suit, FOUNDATION[2])
+
+
+@kernel
+def describe_table(features: Features, table: Table, suits: int) -> None:
+    """The features that no planned move changes."""
+    stage = table.deals_left
+    add_to_all(features, STAGE[0, stage], STAGE[1, stage], STAGE[2, stage])
+    for rank in range(ACE, KING + 1):
+        unseen = 0
+        for suit in range(suits):
+            unseen += table.unseen[4 * (rank - ACE) + suit]
+        unseen = max(unseen, 0)
+        if rank < KING:
+            add_feature(features, rank_group(rank), WHICH_RANK[rank])
+            add_feature(features, rank_group(rank), UNSEEN[0, unseen])
+        if rank > ACE:
+            add_feature(features, rank_group(rank - 1), UNSEEN[1, unseen])
+    for suit in range(suits):
+        most_unseen = missing = 0
+        for rank in range(KING):
+            unseen = table.unseen[4 * rank + suit]
+            missing = 1 if unseen > most_unseen else missing + (unseen == most_unseen)
+            most_unseen = max(most_unseen, unseen)
+        for _ in range(FOUNDATIONS // suits - most_unseen):
+            add_feature(features, FIRST_SUIT + suit, FULL_SET_SEEN[0])
+        add_feature(
+            features, FIRST_SUIT + suit, RANKS_MISSING[min(missing, 6) if most_unseen else 0]
+        )
+        for _ in range(table.foundations[suit]):
+            add_foundation(features, suit)
+
+
+@kernel
+def describe_column(features: Features, column: Column) -> None:
+    whole, face_down = as_int(WHOLE), column.face_down
+    if column.height == 0:
+        add_to_all(features, EMPTY[0], EMPTY[1], EMPTY[2])
+        return
+    if is_turning(column):
+        add_to_all(features, TURNING[0], TURNING[1], TURNING[2])
+        add_feature(features, whole, TURNING_OVER[face_down])
+        add_feature(features, whole, PIECES[face_down + 1])
+        return
+
+    work = off_suit = disorder = 0
+    is_free = True
+    place = column.height - 1
+    while place >= face_down:
+        end = column.cards[place]
+        while place > face_down and follows_in_suit(column.cards[place], column.cards[place - 1]):
+            place -= 1
+        head = rank_of(column.cards[place])
+        depth = DEPTH_BY_WORK[min(work, len(DEPTH_BY_WORK) - 1)]
+        rough_depth = (depth + 1) // 2
+        describe_run(features, end, head, rough_depth)
+        if is_free and rank_of(end) > ACE:
+            add_feature(features, rank_group(rank_of(end) - 1), FREE_PLACE[depth])
+
+        is_base = place == face_down
+        is_free = is_base or not follows_in_rank(column.cards[place], column.cards[place - 1])
+        if not is_free:
+            add_feature(features, whole, OFF_SUIT[depth])
+            add_feature(features, rank_group(head), PLACED_OFF_SUIT[depth])
+            off_suit += 1
+            work += OFF_SUIT_WORK
+        elif head == KING:
+            add_feature(features, whole, KING_AT[face_down if place > 0 else _HIDDEN, rough_depth])
+            work += KING_WORK
+        else:
+            lies_on = ON_FACE_UP if not is_base else ON_FACE_DOWN if place > 0 else ON_NOTHING
+            add_feature(features, rank_group(head), NEEDS_PLACE[lies_on, depth])
+            work += DISORDER_WORK
+        if is_free and not is_base:
+            gap = head - rank_of(column.cards[place - 1])
+            kind = min(gap, 2) + 2 if gap >= 0 else 1 if gap == -2 else 0
+            add_feature(features, whole, DISORDER[kind, rough_depth])
+            disorder += 1
+        place -= 1
+
+    is_open = int(face_down == 0)
+    add_feature(features, whole, SHAPE[face_down, min(disorder, 3), min(off_suit, 3)])
+    add_feature(features, whole, PIECES[min(face_down + disorder + off_suit + 1, 15)])
+    add_feature(features, whole, WORK_TO_CLEAR[is_open, min(work - DISORDER_WORK, 11)])
+    add_feature(features, whole, LAST_RANK[rank_of(column.last)])
+    add_feature(features, whole, BASE_RANK[is_open, rank_of(column.cards[face_down])])
+
+
+@kernel
+def describe_run(features: Features, end: int, head_rank: int, rough_depth: int) -> None:
+    length, group = head_rank - rank_of(end) + 1, FIRST_SUIT + suit_of(end)
+    add_feature(features, as_int(WHOLE), RUN_LENGTH[length])
+    add_feature(features, group, RUN[length, rough_depth])
+    if head_rank == KING:
+        add_feature(features, group, RUN_FROM_KING[length])
+    if rank_of(end) == ACE:
+        add_feature(features, group, RUN_TO_ACE[length])

@@ -1,0 +1,51 @@
+"""Reading and writing safetensors, the format of all stored weights. Reading one runs no code."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from solitaire_agents.atomic import write_whole
+from solitaire_envs.errors import InputError
+
+Tensors = dict[str, NDArray[Any]]
+
+LARGEST_FILE = 2**28
+
+
+def write_tensors(
+    path: Path, tensors: Mapping[str, NDArray[Any]], notes: Mapping[str, str]
+) -> None:
+    write_whole(path, save(dict(tensors), dict(notes)))
+
+
+def read_tensors(path: Path) -> tuple[Tensors, dict[str, str]]:
+    """The arrays of a file, all finite, and the notes that were stored with them."""
+    if path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"{path} is over the limit of {LARGEST_FILE:,} bytes for weights")
+    try:
+        with safe_open(path, "numpy") as file:
+            notes = file.metadata() or {}
+            tensors = {name: file.get_tensor(name).copy() for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, TypeError) as error:  # The latter for a type that NumPy lacks.
+        raise InputError(f"{path} is damaged, or not a safetensors file: {error}") from None
+    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+        raise InputError(f"{path} holds numbers that are not finite")
+    return tensors, notes
+
+
+def check_format(path: Path, found: object, readable: object) -> None:
+    if found != readable:
+        raise InputError(
+            f"{path} has format {found!r}, and this release reads format {readable}: "
+            "upgrade solitaire-envs"
+        )
+
+
+def check_shapes(path: Path, tensors: Tensors, shapes: Mapping[str, tuple[int, ...]]) -> None:
+    if {name: tensor.shape for name, tensor in tensors.items()} != shapes:
+        raise InputError(f"{path} does not hold the arrays {', '.join(shapes)} in full")

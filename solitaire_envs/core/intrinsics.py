@@ -1,0 +1,114 @@
+"""Machine operations for kernels, which numba lacks or makes slow: `memcpy`, `memset` and such."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+CACHE_LINE = 64
+MOST_PREFETCHED = 1536  # A Spider game, without the history that a step mostly skips.
+
+
+def _is_bytes(array: Any) -> bool:
+    return isinstance(array, types.Array) and array.layout == "C" and array.dtype.bitwidth == 8
+
+
+@intrinsic
+def _copy(typing: Any, source: Any, target: Any) -> Any:
+    """`copy(source, target)`: all of one array of bytes to the start of another."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        old, new = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, values, strict=True)
+        )
+        if config.BOUNDSCHECK:
+            last = builder.sub(old.nitems, old.nitems.type(1))
+            cgutils.do_boundscheck(context, builder, last, new.nitems)
+        cgutils.raw_memcpy(builder, new.data, old.data, old.nitems, 1)
+
+    return (
+        (types.void(source, target), generate) if _is_bytes(source) and _is_bytes(target) else None
+    )
+
+
+@intrinsic
+def _fill(typing: Any, target: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, values[0])
+        cgutils.memset(builder, array.data, array.nitems, values[1])
+
+    return (types.void(target, types.int8), generate) if _is_bytes(target) else None
+
+
+@intrinsic
+def _as_record(typing: Any, values: Any, layout: Any) -> Any:
+    """`as_record(values, layout)`: an array of bytes as one record of that dtype."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        if config.BOUNDSCHECK:
+            last = array.nitems.type(layout.dtype.size - 1)
+            cgutils.do_boundscheck(context, builder, last, array.nitems)
+        return builder.bitcast(array.data, context.get_value_type(layout.dtype))
+
+    return (layout.dtype(values, layout), generate) if _is_bytes(values) else None
+
+
+@intrinsic
+def _fetch_add(typing: Any, counters: Any, amount: Any) -> Any:
+    """`fetch_add(counters, amount)`: add to the first counter atomically, and give what it was."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, values[0])
+        return builder.atomic_rmw("add", array.data, values[1], "monotonic")
+
+    return counters.dtype(counters, counters.dtype), generate
+
+
+@intrinsic
+def _prefetch_next(typing: Any, record: Any) -> Any:
+    """`prefetch_next(record)`: a hint to cache the next record, harmless past an array's end."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        start = builder.bitcast(values[0], cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [start.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_writing_keep_data = [cgutils.int32_t(flag) for flag in (1, 3, 1)]
+        for offset in range(0, min(record.size, MOST_PREFETCHED), CACHE_LINE):
+            line = builder.gep(start, [cgutils.intp_t(record.size + offset)])
+            builder.call(function, [line, *for_writing_keep_data])
+
+    return types.void(record), generate
+
+
+@intrinsic
+def _lowest_bit(typing: Any, bits: Any) -> Any:
+    """`lowest_bit(bits)`: the index of the lowest bit that is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def _count_bits(typing: Any, bits: Any) -> Any:
+    """`count_bits(bits)`: how many bits are set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(types.int64), generate
+
+
+# Kernels call these without the first argument, which is numba's.
+copy: Any = _copy
+fill: Any = _fill
+prefetch_next: Any = _prefetch_next
+fetch_add: Any = _fetch_add
+as_record: Any = _as_record
+lowest_bit: Any = _lowest_bit
+count_bits: Any = _count_bits

@@ -1,0 +1,239 @@
+import copy
+import functools
+import random
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from reference import poker_slide as reference
+from solitaire_agents import evaluate, make
+from solitaire_agents.games.poker_slide.planner import features, storage
+from solitaire_agents.games.poker_slide.planner.agent import PokerSlidePlanner
+from solitaire_agents.games.poker_slide.planner.plan import Planner, exact_nodes
+from solitaire_agents.games.poker_slide.planner.position import TRANSPOSED
+from solitaire_agents.records import read_games
+from solitaire_envs import deck
+from solitaire_envs.cards import CODES
+from solitaire_envs.poker_slide import CARDS
+
+POKER = "PokerSlide-v0"
+VALIDATION = 1_000_000
+OBJECTIVES = ["win", "points"]
+
+
+@pytest.fixture
+def remembered_hands(monkeypatch):
+    hand = functools.cache(reference.hand)
+    monkeypatch.setattr(reference, "hand", lambda cards: hand(tuple(cards)))
+
+
+def start(cards, actions=()):
+    env = gym.make(POKER, obs_type="cards", on_illegal="raise")
+    observation, info = env.reset(options={"deck": cards})
+    for action in actions:
+        observation, _, _, _, info = env.step(action)
+    return env, observation, info
+
+
+def play(agent, cards, opening=()):
+    """The agent's observations and actions, and the final score."""
+    env, observation, info = start(cards, opening)
+    steps = []
+    while info["action_mask"].any():
+        action = int(agent.act(observation[None], info["action_mask"][None])[0])
+        steps.append((observation.tobytes(), action))
+        observation, _, _, _, info = env.step(action)
+    return steps, info["score"]
+
+
+def follow(cards, actions):
+    game = reference.PokerSlide(list(cards))
+    for action in actions:
+        game.play(game.plays()[action])
+    return game
+
+
+def expected(game, worth, action=None):
+    """The mean worth of the final score under perfect play, after `action` if one is given."""
+    if action is None:
+        if game.ended:
+            return worth(game.score)
+        return max(expected(game, worth, action) for action in game.plays())
+    outcomes = []
+    for place in range(1, len(game.stock)) or [0]:
+        after = copy.copy(game)
+        after.stock, after.reserves = list(game.stock), list(game.reserves)
+        after.stock.insert(1, after.stock.pop(place))
+        after.play(game.plays()[action])
+        outcomes.append(expected(after, worth))
+    return np.mean(outcomes)
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+def test_it_wins_with_scores_far_above_150(objective):
+    result = evaluate(
+        "planner", POKER, 30, deals="validation", agent_kwargs={"objective": objective}
+    )
+    assert result.wins == 30
+    assert result.mean_score > 360
+
+
+def test_search_beats_the_value_alone():
+    shallow, deep = (
+        evaluate(
+            make("planner", POKER, objective="points", effort=effort),
+            POKER,
+            100,
+            deals="validation",
+        )
+        for effort in (0.001, 0.5)
+    )
+    assert deep.mean_score > shallow.mean_score + 5
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("same", [26, 31, 40, 47, 49])
+def test_play_is_the_same_until_a_differing_card_shows(objective, same):
+    cards = deck(POKER, VALIDATION + same)
+    other = cards[:same] + cards[same + 1 :] + [cards[same]]
+    agent = PokerSlidePlanner("PokerSlide-v0", objective=objective)
+    ours, theirs = play(agent, cards)[0], play(agent, other)[0]
+    turns = np.cumsum([action < 20 or action == 80 for _, action in ours]).tolist()
+    blind = turns.index(same - 25) + 1
+    assert ours[:blind] == theirs[:blind]
+    assert ours[blind][0] != theirs[blind][0]
+
+
+def test_play_is_the_same_alone_as_in_a_batch_and_for_any_seed(tmp_path):
+    evaluate("planner", POKER, 9, deals="validation", seed=5, out=tmp_path / "games")
+    for game in list(read_games(tmp_path / "games"))[::-4]:
+        steps, _ = play(make("planner", POKER), deck(POKER, game.deal))
+        assert [action for _, action in steps] == game.actions
+
+
+def test_a_transposed_grid_gets_the_transposed_play():
+    cards = deck(POKER, VALIDATION)
+    transposed = [cards[5 * (cell % 5) + cell // 5] for cell in range(25)] + cards[25:]
+    agent = PokerSlidePlanner("PokerSlide-v0", effort=0.001)
+    ours, theirs = ([a for _, a in play(agent, grid)[0][:15]] for grid in (cards, transposed))
+    assert TRANSPOSED[ours].tolist() == theirs
+
+
+@pytest.mark.parametrize(
+    ("turns_left", "opening"),
+    [(1, [80, 80, 80, 20]), (1, [80]), (2, [80, 80, 80, 20, 40]), (2, [])],
+)
+def test_the_ending_is_exact(turns_left, opening, remembered_hands):
+    rng = random.Random(turns_left)
+    cards = deck(POKER, VALIDATION + len(opening))
+    actions = opening + rng.choices(range(20), k=27 - turns_left - opening.count(80))
+    game = follow(cards, actions)
+    _, observation, info = start(cards, actions)
+    (action,) = PokerSlidePlanner("PokerSlide-v0", objective="points", effort=3).act(
+        observation[None], info["action_mask"][None]
+    )
+    values = {action: expected(game, float, action) for action in game.plays()}
+    assert values[action] == max(values.values()) > min(values.values())
+
+
+def test_the_objectives_differ_and_each_is_met_exactly(remembered_hands):
+    cards = deck(POKER, VALIDATION + 157)
+    actions = [80, 20, 80, 40, 80, 60, *[7] * 10, 4, 11, 12, 11, 18, 11, 19, 18, 10, 12, 14]
+    game = follow(cards, actions)
+    _, observation, info = start(cards, actions)
+    to_win, for_points = (
+        PokerSlidePlanner("PokerSlide-v0", objective=objective).act(
+            observation[None], info["action_mask"][None]
+        )[0]
+        for objective in OBJECTIVES
+    )
+    chances = [expected(game, lambda score: score >= 150, action) for action in range(20)]
+    points = [expected(game, float, action) for action in range(20)]
+    assert chances[to_win] == max(chances) > chances[for_points]
+    assert points[for_points] == max(points) > points[to_win]
+
+
+@pytest.mark.parametrize("turns_left", [25, 14, 5])
+def test_a_push_is_rated_as_the_grid_after_it_is(turns_left):
+    """A push's rating is worked out from changes; a play to a reserve rates the whole grid."""
+    weights = storage.read_tables(storage.SHIPPED)
+    features.split(weights)["reserves"][:] = 0
+    planner, cards = Planner(weights, 0.001, to_win=False), deck(POKER, VALIDATION)
+    opening = [80, 80, *random.Random(0).choices(range(20), k=25 - turns_left)]
+
+    def ratings(actions):
+        _, observation, info = start(cards, actions)
+        planner.choose(CARDS.records(observation[None])[0], info["action_mask"] != 0)
+        return planner.ratings.copy()
+
+    afresh = [ratings([*opening, action])[80] for action in range(20, 60)]
+    assert ratings(opening)[20:60] == pytest.approx(afresh, abs=0.01)
+
+
+def test_the_size_of_the_game_tree():
+    assert exact_nodes(unseen=0, full=0, unused=3) == 1
+    assert exact_nodes(unseen=0, full=2, unused=0) == 1 + 40 + 40 * 20
+    assert exact_nodes(unseen=1, full=0, unused=1) == 1 + 20 + (1 + 20)
+
+
+def test_ended_games_are_skipped_whatever_they_show():
+    _, observation, info = start(deck(POKER, VALIDATION))
+    mask, agent = info["action_mask"], PokerSlidePlanner("PokerSlide-v0")
+    actions = agent.act(np.stack([observation * 0, observation]), np.stack([mask * 0, mask]))
+    assert actions[1] == agent.act(observation[None], mask[None])[0]
+    assert agent.act(observation[None][:0], mask[None][:0]).shape == (0,)
+
+
+@pytest.mark.parametrize("played", [0, 26])
+def test_a_narrower_mask_is_obeyed(played):
+    _, observation, _ = start(deck(POKER, VALIDATION), [0] * played)
+    agent, masks = PokerSlidePlanner("PokerSlide-v0"), np.eye(81, dtype=np.int8)
+    for action in (3, 17, 80):
+        assert agent.act(observation[None], masks[[action]])[0] == action
+    with pytest.raises(ValueError, match="no action that is legal"):
+        agent.act(observation[None], masks[[20]])
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "message"),
+    [
+        ("grid", 0, "a card is missing"),
+        ("hand", 1, "a card is missing"),
+        ("reserve_state", 1, "a card is missing"),
+        ("reserves", CODES["AS"], "reserves do not match"),
+        ("reserve_state", [0, 2, 0], "reserves do not match"),
+        ("grid", CODES["AS"], "shows twice"),
+        ("discarded", 1, "shows twice"),
+        ("turns_left", 5, "do not match the turns left"),
+        ("turns_left", 28, "outside its space"),
+    ],
+)
+def test_an_impossible_observation_is_refused(field, value, message):
+    _, observation, info = start(deck(POKER, VALIDATION))
+    observation[CARDS.slices[field]] = value
+    with pytest.raises(ValueError, match=message):
+        PokerSlidePlanner("PokerSlide-v0").act(observation[None], info["action_mask"][None])
+
+
+def test_wrong_shapes_are_refused():
+    features, _ = gym.make(POKER).reset(seed=0)
+    _, observation, info = start(deck(POKER, VALIDATION))
+    with pytest.raises(ValueError, match="obs_type"):
+        PokerSlidePlanner("PokerSlide-v0").act(features[None], info["action_mask"][None])
+    with pytest.raises(ValueError, match="masks must have shape"):
+        PokerSlidePlanner("PokerSlide-v0").act(observation[None], info["action_mask"])
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[("effort", value) for value in (0, -1, float("nan"), 1e9, "1")],
+        ("objective", "score"),
+        ("seed", -1),
+        ("depth", 3),
+    ],
+)
+def test_a_bad_keyword_is_named(name, value):
+    with pytest.raises(ValueError, match=name):
+        make("planner", POKER, **{name: value})

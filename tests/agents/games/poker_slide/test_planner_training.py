@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+from solitaire_agents.games.poker_slide.planner import features, learning, shapes, storage, train
+from solitaire_envs.core.arguments import DEAL_SETS
+
+
+def test_a_few_thousand_games_teach_it_to_win():
+    weights = learning.first_weights()
+    scores = learning.learn(weights, np.zeros_like(weights), train.FIRST_DEAL, 3000)
+    assert scores[-300:].mean() > max(300, scores[:30].mean() + 30)
+
+
+def test_a_resumed_run_equals_an_unbroken_one_and_the_seed_matters(tmp_path):
+    train.train(tmp_path / "resumed", 25, seed=1)
+    resumed, unbroken, other = (
+        storage.read_tables(train.train(tmp_path / name, 60, seed))
+        for name, seed in [("resumed", 1), ("unbroken", 1), ("other", 2)]
+    )
+    assert np.array_equal(resumed, unbroken)
+    assert not np.array_equal(resumed, other)
+
+
+@pytest.mark.parametrize("seed", [0, 2**31 - 2])
+def test_only_training_deals_are_played_and_none_twice(seed, tmp_path, monkeypatch):
+    deals = []
+
+    def learn(weights, visits, first_deal, games):
+        deals.extend(range(first_deal, first_deal + games))
+        return np.zeros(games)
+
+    monkeypatch.setattr(train, "learn", learn)
+    monkeypatch.setattr(train, "GAMES_A_CHECKPOINT", 4)
+    train.train(tmp_path, 10, seed)
+    first, count = DEAL_SETS["train"]
+    assert len(set(deals)) == len(deals) == 10
+    assert first <= min(deals) and max(deals) < first + count
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--games", "9", "--seed", "1"], "is of seed 0, not 1"),
+        (["--games", "2"], "has played 5 games"),
+        (["--games", "0"], "games must be"),
+        (["--seed", "-1"], "seed must be"),
+    ],
+)
+def test_the_command_refuses_another_run_and_keeps_this_one(arguments, message, tmp_path, capsys):
+    train.main(["--out", str(tmp_path), "--games", "5"])
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(SystemExit, match="2"):
+        train.main(["--out", str(tmp_path), *arguments])
+    assert message in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_shipped_tables_are_small_and_of_the_default_run():
+    _, notes = storage.read(storage.SHIPPED, features.TABLE_SHAPES)
+    assert (notes["games"], notes["seed"], notes["version"]) == (str(train.GAMES), "0", "1")
+    assert storage.SHIPPED.stat().st_size < 4_500_000
+
+
+@pytest.mark.parametrize(
+    ("array", "notes", "message"),
+    [
+        ([1.0, 2.0], {"version": "2"}, "format version '2'.*upgrade"),
+        ([1.0, 2.0], {"format": "other"}, "not a file of the Poker Slide planner"),
+        ([1.0], {}, "does not hold the arrays"),
+        ([1.0, np.nan], {}, "not finite"),
+    ],
+)
+def test_a_wrong_file_is_refused(array, notes, message, tmp_path):
+    notes = {"format": storage.FORMAT, "version": "1", **notes}
+    save_file({"weights": np.array(array)}, tmp_path / "file", notes)
+    with pytest.raises(ValueError, match=message):
+        storage.read(tmp_path / "file", {"weights": (2,)})
+
+
+def test_a_cut_file_is_refused(tmp_path):
+    (tmp_path / "file").write_bytes(storage.SHIPPED.read_bytes()[:-1])
+    with pytest.raises(ValueError, match="damaged"):
+        storage.read_tables(tmp_path / "file")
+
+
+def shape(*cells):
+    return shapes.SHAPES[shapes.shape_number(sum(1 << 5 * row + column for row, column in cells))]
+
+
+def test_mirror_images_share_their_entries_and_transposed_shapes_do_not():
+    cells = [(1, 0), (1, 1), (1, 3), (2, 2), (4, 0)]
+    mirrored = shape(*[(4 - row, 4 - column) for row, column in cells])
+    transposed = shape(*[(column, row) for row, column in cells])
+    assert (shape(*cells)["home"], mirrored["home"], shape()["home"]) == (1, 3, shapes.NO_ROW)
+    for entry in ("outline", "pattern"):
+        assert shape(*cells)[entry] == mirrored[entry] != transposed[entry]
