@@ -1,5 +1,6 @@
 """Reading and writing safetensors, the format of all stored weights. Reading one runs no code."""
 
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,11 @@ def read_tensors(path: Path) -> tuple[Tensors, dict[str, str]]:
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise InputError(f"{path} holds numbers that are not finite")
     return tensors, notes
+
+
+def digest_of(path: Path) -> str:
+    """What a record keeps to tell one file of weights from another."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
 def check_format(path: Path, found: object, readable: object) -> None:

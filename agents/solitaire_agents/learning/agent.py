@@ -24,10 +24,18 @@ class PolicyAgent:
     Where the env lets positions repeat, that would loop, so there it draws from the policy.
     """
 
-    def __init__(self, policy: BasePolicy, settings: Settings, seed: int, note: str = "") -> None:
+    def __init__(
+        self,
+        policy: BasePolicy,
+        settings: Settings,
+        seed: int,
+        note: str = "",
+        digest: str | None = None,
+    ) -> None:
         arguments = settings.env_kwargs
         self.env_kwargs = {name: arguments[name] for name in AGENT_ENV_KWARGS if name in arguments}
         self.note = note  # What to say beside its results.
+        self.digest = digest
         self._policy: Any = policy
         self._algo = settings.algo
         game = load_game(settings.env_id)
@@ -76,7 +84,7 @@ def from_run(path: Path, env_id: str, seed: int = 0, **keywords: Any) -> PolicyA
     policy = make_policy(weights.settings)
     weights.give_to(policy, path)
     note = IMITATED if weights.imitated else ""
-    return PolicyAgent(policy, weights.settings, seed, note)
+    return PolicyAgent(policy, weights.settings, seed, note, weights.digest)
 
 
 def shipped(env_id: str, seed: int = 0) -> PolicyAgent:

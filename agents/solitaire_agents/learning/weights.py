@@ -16,7 +16,7 @@ from stable_baselines3.common.policies import BasePolicy
 
 from solitaire_agents.description import DESCRIPTIONS, description_of
 from solitaire_agents.learning.settings import Settings, choose
-from solitaire_agents.tensor_files import check_format, read_tensors, write_tensors
+from solitaire_agents.tensor_files import check_format, digest_of, read_tensors, write_tensors
 from solitaire_envs.errors import InputError
 
 FORMAT = 1
@@ -36,6 +36,7 @@ class Weights:
     curve: list[dict[str, float]]
     # The settings and the last such row of each run that they started from, the oldest first.
     ancestors: list[dict[str, Any]]
+    digest: str | None = None  # Of the file that they were read from.
 
     @property
     def lineage(self) -> list[dict[str, Any]]:
@@ -101,7 +102,8 @@ def read_weights(source: Path) -> Weights:
     about = read_json(notes.get("solitaire", ""), path)
     tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
     try:
-        weights = Weights(read_settings(about, path), tensors, about["curve"], about["ancestors"])
+        settings = read_settings(about, path)
+        weights = Weights(settings, tensors, about["curve"], about["ancestors"], digest_of(path))
         _check_history(weights)
     except (LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged, or not from solitaire train: {error}") from None

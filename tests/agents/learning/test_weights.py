@@ -1,3 +1,4 @@
+import hashlib
 import json
 import runpy
 import shutil
@@ -58,6 +59,12 @@ def test_shipped_weights_play_whole_games_well(env_id, least):
         observations, _, over, cut, info = envs.step(agent.act(observations, info["action_mask"]))
         scores = np.where((over | cut) & np.isnan(scores), info["score"], scores)
     assert scores.mean() > least
+
+
+def test_an_agents_digest_is_that_of_its_weights_file():
+    best = RUNS / "spider" / "best.safetensors"
+    for name, file in (RUNS / "spider", best), (best, best), ("ppo", shipped_path(SPIDER)):
+        assert make(name, SPIDER).digest == hashlib.sha256(file.read_bytes()).hexdigest()[:16]
 
 
 def test_a_run_is_as_wide_as_the_weights_that_it_starts_from(tmp_path):
