@@ -1,7 +1,9 @@
 """What an agent is."""
 
 import inspect
-from typing import Any, Protocol
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,9 +14,14 @@ from solitaire_envs.layout import ONE_GAME
 # The rules and the step limit belong to whoever evaluates.
 AGENT_ENV_KWARGS = ("obs_type", "no_repeats")
 
+Memory = TypeVar("Memory")
+
 
 class Agent(Protocol):
-    """A player that sees observations and masks, and never the env, its seed or the deal."""
+    """A player that sees observations and masks, and never the env, its seed or the deal.
+
+    It may also have a `note`, a `digest`, `needs_open_cards` and `ignores_open_cards`.
+    """
 
     # The env arguments that it plays under: at most `obs_type` and `no_repeats`.
     env_kwargs: dict[str, Any]
@@ -29,6 +36,36 @@ class Agent(Protocol):
 
         `first` marks the games that have just begun, for agents that remember.
         """
+
+
+class Scratch(Generic[Memory]):
+    """An agent's working memory, which only one thread may use at a time.
+
+    `with scratch as memory:` gives `make(*arguments)`, made on first use, and raises a
+    `RuntimeError` while another thread is inside. A copy or a pickle makes memory of its own.
+    """
+
+    def __init__(self, make: Callable[..., Memory], *arguments: Any) -> None:
+        self._make, self._arguments = make, arguments
+        self._memory: Memory | None = None
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Memory:
+        if not self._lock.acquire(blocking=False):
+            raise RuntimeError("two threads are using one agent at once; make one for each thread")
+        try:
+            if self._memory is None:
+                self._memory = self._make(*self._arguments)
+        except BaseException:
+            self._lock.release()
+            raise
+        return self._memory
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._make, *self._arguments)
 
 
 def check_agent(agent: Any, name: str) -> Agent:

@@ -1,13 +1,14 @@
 """From an agent's name to the agent."""
 
 import contextlib
+import functools
 import importlib
 import inspect
 import os
 import pkgutil
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from solitaire_envs.registry import bare_id
 GENERAL_AGENTS = {
     "random": "solitaire_agents.random_agent:RandomAgent",
     "ppo": "solitaire_agents.learning.agent:shipped",
+    "search": "solitaire_agents.learning.search:make",
 }
 # Called as `factory(path, env_id, seed=seed, **keywords)`.
 RUN_FACTORY = "solitaire_agents.learning.agent:from_run"
@@ -36,12 +38,91 @@ class Origin(NamedTuple):
     run: Path | None = None
 
 
+class _Factory(NamedTuple):
+    name: str
+    make: Callable[..., Any]
+    built_in: bool
+    run: Path | None = None
+
+
 def make(name: str | os.PathLike[str], env_id: str, seed: int = 0, **keywords: Any) -> Agent:
     """The agent `name` for `env_id`: a built-in, the path of a run, or a `module:factory`.
 
     Further keywords go to the agent, such as the planner's `effort` and `objective`.
     """
+    return make_from(name, env_id, seed, keywords)
+
+
+def make_from(
+    name: str | os.PathLike[str], env_id: str, seed: int, keywords: Mapping[str, Any]
+) -> Agent:
+    """`make`, for keywords from a user: they cannot be taken for its own arguments."""
     env_id, seed = bare_id(env_id), whole_number("seed", seed, 0)
+    factory = _find_factory(name, env_id)
+    _check_keywords(factory, env_id, seed, keywords)
+    made = factory.make(env_id, seed=seed, **keywords)
+    agent = check_agent(made, f"what {factory.name} returns")
+    with contextlib.suppress(AttributeError):  # A user's agent may be frozen.
+        setattr(agent, _ORIGIN, Origin(factory.name, seed, dict(keywords), factory.run))
+        if factory.built_in and not hasattr(agent, "ignores_open_cards"):
+            agent.ignores_open_cards = True  # type: ignore[attr-defined]
+    return agent
+
+
+def origin_of(agent: object) -> Origin | None:
+    """How `make` made the agent, if it did, so that a record of its games can say so."""
+    return getattr(agent, _ORIGIN, None)
+
+
+def share_keywords(
+    names: Sequence[str], env_id: str, keywords: Mapping[str, Any]
+) -> list[dict[str, Any]]:
+    """The keywords of each agent: those that its factory names as parameters.
+
+    One that no factory names goes to those with `**keywords`; failing that to all, which refuse it.
+    """
+    if not keywords:
+        return [{} for _ in names]
+    env_id = bare_id(env_id)
+    signatures = {name: inspect.signature(_find_factory(name, env_id).make) for name in names}
+    takers = {
+        keyword: [name for name in names if keyword in signatures[name].parameters]
+        or [name for name in names if _takes(signatures[name], keyword)]
+        or names
+        for keyword in keywords
+    }
+    return [{k: value for k, value in keywords.items() if name in takers[k]} for name in names]
+
+
+def _takes(signature: inspect.Signature, keyword: str) -> bool:
+    try:
+        signature.bind_partial(**{keyword: None})
+    except TypeError:
+        return False
+    return True
+
+
+def _check_keywords(factory: _Factory, env_id: str, seed: int, keywords: Mapping[str, Any]) -> None:
+    if "seed" in keywords:
+        raise InputError("the seed is not one of an agent's keywords; give it as --seed or seed=")
+    signature = inspect.signature(factory.make)
+    for keyword in keywords:
+        if not _takes(signature, keyword):
+            raise InputError(f"the agent {factory.name} takes no argument {keyword!r}")
+    try:
+        signature.bind(env_id, seed=seed, **keywords)
+    except TypeError as error:
+        call = ", ".join(["env_id", "seed", *keywords])
+        raise InputError(
+            f"the agent {factory.name} cannot be made from ({call}): {error}"
+        ) from None
+
+
+def _built_in_names() -> set[str]:
+    return {*GENERAL_AGENTS, *(name for game in DESCRIPTIONS.values() for name in game.agents)}
+
+
+def _find_factory(name: str | os.PathLike[str], env_id: str) -> _Factory:
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"an agent's name must be text or a path, not {name!r}")
     if file := _PYTHON_FILE.fullmatch(os.fspath(name)):
@@ -52,59 +133,31 @@ def make(name: str | os.PathLike[str], env_id: str, seed: int = 0, **keywords: A
     # A built-in's name wins over a folder of the same name.
     if name not in _built_in_names() and name != "" and Path(name).exists():
         run = Path(name)
-        agent: Agent = pkgutil.resolve_name(RUN_FACTORY)(run, env_id, seed=seed, **keywords)
-        origin = Origin(run.as_posix(), seed, keywords, run.resolve())
-    else:
-        agent = _from_factory(os.fspath(name), env_id, seed, keywords)
-        origin = Origin(os.fspath(name), seed, keywords)
-    with contextlib.suppress(AttributeError):  # A user's agent may be frozen.
-        setattr(agent, _ORIGIN, origin)
-    return agent
-
-
-def origin_of(agent: object) -> Origin | None:
-    """How `make` made the agent, if it did, so that a record of its games can say so."""
-    return getattr(agent, _ORIGIN, None)
-
-
-def _from_factory(name: str, env_id: str, seed: int, keywords: dict[str, Any]) -> Agent:
-    factory = _find_factory(name, env_id)
-    signature = inspect.signature(factory)
-    for keyword in keywords:
-        try:
-            signature.bind_partial(**{keyword: None})
-        except TypeError:
-            raise InputError(f"the agent {name} takes no argument {keyword!r}") from None
-    try:
-        signature.bind(env_id, seed=seed, **keywords)
-    except TypeError as error:
-        call = ", ".join(["env_id", "seed", *keywords])
-        raise InputError(f"the agent {name} cannot be made from ({call}): {error}") from None
-    return check_agent(factory(env_id, seed=seed, **keywords), f"what {name} returns")
-
-
-def _built_in_names() -> set[str]:
-    return {*GENERAL_AGENTS, *(name for game in DESCRIPTIONS.values() for name in game.agents)}
-
-
-def _find_factory(name: str, env_id: str) -> Callable[..., Any]:
+        from_run = functools.partial(pkgutil.resolve_name(RUN_FACTORY), run)
+        return _Factory(run.as_posix(), from_run, built_in=True, run=run.resolve())
+    name = os.fspath(name)
     factories = GENERAL_AGENTS | dict(description_of(env_id).agents)
     if name in factories:
-        return pkgutil.resolve_name(factories[name])
+        return _Factory(name, pkgutil.resolve_name(factories[name]), built_in=True)
     parts = _MODULE_AND_FACTORY.fullmatch(name)
     if parts is None:
         raise InputError(
             f"there is no agent or run {name!r} for {env_id}; "
             f"use {', '.join(sorted(factories))}, the path of a trained run, or module:factory"
         )
-    module_name, factory_name = parts.groups()
+    return _Factory(name, _import_factory(*parts.groups()), built_in=False)
+
+
+def _import_factory(module_name: str, factory_name: str) -> Callable[..., Any]:
     # An installed command, unlike `python`, does not look for modules in the current folder.
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
         module = importlib.import_module(module_name)
     except ModuleNotFoundError as error:
-        raise InputError(f"the agent {name} cannot be imported: {error}") from error
+        raise InputError(
+            f"the agent {module_name}:{factory_name} cannot be imported: {error}"
+        ) from error
     factory = getattr(module, factory_name, None)
     if not callable(factory):
         raise InputError(f"the module {module_name} has no function or class {factory_name}")

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from solitaire_agents import Result, evaluate, make
+from solitaire_agents import Result, evaluate
 from solitaire_agents.agent import AGENT_ENV_KWARGS
 from solitaire_agents.cli import options
 from solitaire_agents.cli.output import (
@@ -19,6 +19,8 @@ from solitaire_agents.cli.output import (
     settings_text,
     with_interval,
 )
+from solitaire_agents.open_cards import agent_under
+from solitaire_agents.registry import make_from, share_keywords
 from solitaire_envs.core.arguments import DEAL_SETS
 from solitaire_envs.errors import InputError
 
@@ -38,6 +40,8 @@ def eval(
     seed: options.Seed = 0,
     effort: options.Effort = None,
     objective: options.Objective = None,
+    settings: options.AgentSettings = None,
+    open_cards: options.OpenCards = False,
     deal_on_empty: options.DealOnEmpty = False,
     max_episode_steps: options.MaxEpisodeSteps = None,
     jobs: Annotated[int, typer.Option(help="How many processes play; -1 for one a core.")] = 1,
@@ -54,15 +58,14 @@ def eval(
     from solitaire_envs.decks import read_deck
 
     cards = None if deck is None else read_deck(env_id, deck)
-    given = options.agent_keywords(effort, objective)
-    # Beside other agents, the planner alone gets the options that are its own.
-    entries = [(a, {} if "planner" in agents and a != "planner" else given) for a in agents]
-    if len(agents) > 1:
-        if out is not None:
-            raise InputError("a record holds one agent's games; give --out with one --agent")
+    given = options.agent_keywords(effort, objective, settings)
+    rules = options.rule_keywords(deal_on_empty, max_episode_steps, open_cards)
+    if len(agents) > 1 and out is not None:
+        raise InputError("a record holds one agent's games; give --out with one --agent")
+    with contextlib.redirect_stdout(sys.stderr):
+        entries = list(zip(agents, share_keywords(agents, env_id, given), strict=True))
         for name, keywords in entries[1:]:  # A mistake should not wait for the others to play.
-            with contextlib.redirect_stdout(sys.stderr):
-                make(name, env_id, seed, **keywords)
+            agent_under(make_from(name, env_id, seed, keywords), name, env_id, rules)
 
     results = []
     for name, keywords in entries:
@@ -77,7 +80,7 @@ def eval(
                 deck=cards,
                 seed=seed,
                 agent_kwargs=keywords,
-                env_kwargs=options.rule_keywords(deal_on_empty, max_episode_steps),
+                env_kwargs=rules,
                 jobs=jobs,
                 ray=ray,
                 out=out,

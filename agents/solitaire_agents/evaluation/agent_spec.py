@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.agent import Agent, check_agent
-from solitaire_agents.registry import Origin, make, origin_of
+from solitaire_agents.registry import Origin, make_from, origin_of
 from solitaire_envs.errors import InputError
 
 Policy = Callable[[NDArray[np.int8], NDArray[np.int8]], Any]
@@ -43,11 +43,9 @@ class AgentSpec(NamedTuple):
     digest: str | None  # Of a run's weights or a function's source, which a name does not fix.
 
 
-def enter(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any]) -> AgentSpec:
-    if taken := keywords.keys() & {"name", "env_id", "seed"}:
-        raise InputError(f"agent_kwargs cannot hold {min(taken)!r}, which evaluate gives the agent")
+def agent_spec(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any]) -> AgentSpec:
     if isinstance(given, str | os.PathLike):
-        agent = make(given, env_id, seed, **keywords)
+        agent = make_from(given, env_id, seed, keywords)
         origin = origin_of(agent) or Origin(os.fspath(given), seed, keywords)
         return AgentSpec(agent, origin, str(origin.run or origin.name), _weights_digest(origin.run))
     name = getattr(given, "__name__", type(given).__name__)

@@ -9,9 +9,10 @@ import gymnasium as gym
 import numpy as np
 
 from solitaire_agents.agent import Agent, actions_of
+from solitaire_agents.open_cards import agent_under
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.records.referee import result_of
-from solitaire_agents.registry import make
+from solitaire_agents.registry import make_from
 from solitaire_envs.core.arguments import DEAL_SETS
 
 # A spare slot is stepped too, so a copy of a running game there would show its hidden cards.
@@ -38,11 +39,12 @@ class Played(NamedTuple):
 class Player:
     def __init__(self, job: Job) -> None:
         self.job, header = job, job.header
-        self._agent = (
-            make(job.agent, job.env_id, header.seed, **header.agent_kwargs)
+        agent = (
+            make_from(job.agent, job.env_id, header.seed, header.agent_kwargs)
             if isinstance(job.agent, str)
             else job.agent
         )
+        self._agent = agent_under(agent, header.agent, job.env_id, header.env_kwargs)
         self._envs = gym.make_vec(job.env_id, job.slots, **header.env_kwargs)
         # One step with no game running, so that compiling does not count as play.
         observations, info = self._envs.reset(seed=0)

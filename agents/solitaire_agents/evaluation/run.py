@@ -6,10 +6,11 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from solitaire_agents.evaluation.agent_spec import AgentLike, enter
+from solitaire_agents.evaluation.agent_spec import AgentLike, agent_spec
 from solitaire_agents.evaluation.player import Job
 from solitaire_agents.evaluation.results import Result, Tally
 from solitaire_agents.evaluation.workers import make_workers
+from solitaire_agents.open_cards import agent_under
 from solitaire_agents.records import GameRecord, Header, RecordWriter
 from solitaire_agents.records.lines import MAX_STEPS
 from solitaire_envs.core.arguments import DEAL_SETS, LAST_DEAL, one_of, whole_number
@@ -48,7 +49,7 @@ def evaluate(
         deck: play these cards instead, once.
         seed: the seed of a named agent.
         agent_kwargs: the keywords of a named agent, such as the planner's `effort`.
-        env_kwargs: the rules and `max_episode_steps`; for a function, `obs_type` too.
+        env_kwargs: the rules, `max_episode_steps` and `open_cards`; for a function, `obs_type` too.
         jobs: how many processes play; -1 for one a core.
         ray: play on the Ray cluster at this address instead.
         out: a record to write, or to carry on from its last whole line.
@@ -61,11 +62,12 @@ def evaluate(
             raise InputError(f"{label} must be a dict, not {given!r}")
     numbers = _deal_numbers(games, deals, first_deal, deck is not None)
     cards = None if deck is None else tuple(tidy_deck(env_id, deck))
-    spec = enter(agent, env_id, seed, dict(agent_kwargs or {}))
+    spec = agent_spec(agent, env_id, seed, dict(agent_kwargs or {}))
     arguments = _env_arguments(spec.agent.env_kwargs, env_kwargs or {})
     name, seed, keywords, _ = spec.origin
     note = str(getattr(spec.agent, "note", ""))
     header = Header.of(env_id, name, arguments, seed, keywords, spec.digest, note)
+    agent_under(spec.agent, name, env_id, header.env_kwargs)  # Refuses before a record is begun.
     tally, cpu_seconds = Tally(), 0.0
 
     def resume(game: GameRecord) -> None:

@@ -12,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from solitaire_agents.agent import AGENT_ENV_KWARGS
-from solitaire_envs.core.arguments import deal_number, one_of, whole_number
+from solitaire_envs.core.arguments import deal_number, flag, one_of, whole_number
 from solitaire_envs.errors import InputError
 from solitaire_envs.registry import bare_id, load_game
 
@@ -65,6 +65,11 @@ class Header:
         """What two records must share to be compared: all that an agent may not choose."""
         given = {k: v for k, v in self.env_kwargs.items() if k not in AGENT_ENV_KWARGS}
         return {"env_id": self.env_id} | given
+
+    @property
+    def open_cards(self) -> bool:
+        """Whether the observations held the hidden cards."""
+        return self.env_kwargs.get("open_cards", False)
 
     def make_env(self, render_mode: str | None = None) -> gym.Env[Any, Any]:
         """A single env in which the record's games replay."""
@@ -157,12 +162,19 @@ def differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> str:
 def _with_defaults(env_id: str, given: Mapping[str, Any]) -> dict[str, Any]:
     game = load_game(env_id)
     limit = gym.spec(env_id).max_episode_steps
-    defaults = {"obs_type": "features", **game.rules, "max_episode_steps": limit}
+    defaults = {
+        "obs_type": "features",
+        **game.rules,
+        "max_episode_steps": limit,
+        "open_cards": False,
+    }
     for name in given:
         if name not in defaults:
             raise InputError(f"the settings of {env_id} are {', '.join(defaults)}, not {name!r}")
     chosen = defaults | dict(given)
     one_of("obs_type", chosen["obs_type"], game.observations)
+    if flag("open_cards", chosen.pop("open_cards")):  # A record of fair play has no such key.
+        chosen["open_cards"] = True
     if chosen["max_episode_steps"] != -1:
         steps = whole_number("max_episode_steps", chosen["max_episode_steps"], 1, MAX_STEPS)
         chosen["max_episode_steps"] = steps

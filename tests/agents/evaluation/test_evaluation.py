@@ -165,7 +165,7 @@ def test_another_file_is_never_overwritten(content, out):
         ({"env_kwargs": "cards"}, "env_kwargs must be a dict"),
         ({"agent": 7}, "not an agent"),
         ({"agent_kwargs": "effort=2"}, "agent_kwargs must be a dict"),
-        ({"agent_kwargs": {"seed": 1}}, "agent_kwargs cannot hold 'seed'"),
+        ({"agent_kwargs": {"seed": 1}}, "give it as --seed or seed="),
         ({"agent_kwargs": {"jobs": 2}}, "greedy takes no argument 'jobs'"),
         ({"agent": first_legal, "agent_kwargs": {"effort": 2}}, "already made.*'effort'"),
     ],
