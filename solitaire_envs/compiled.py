@@ -38,6 +38,13 @@ def kernel(function: Function) -> Function:
     return function
 
 
+def inlined_kernel(function: Function) -> Function:
+    """A kernel that is always inlined: for a small one in an inner loop."""
+    register_jitable(forceinline=True, **OPTIONS)(function)
+    KERNELS.add(function)
+    return function
+
+
 def entry(function: Function) -> Function:
     """Compile a function for Python to call: on first use, without the GIL, cached on disk."""
     if numba.config.DISABLE_JIT:

@@ -59,7 +59,7 @@ def tune(
             deals = [training_deal(seed, generation * games + game) for game in range(games)]
             evaluators = [evaluator_at(point, suits) for point in points]
             scores.append([np.mean([player.play(d, j, effort) for d in deals]) for j in evaluators])
-        strategy.add_feature(points, [-score for score in scores[generation]])
+        strategy.tell(points, [-score for score in scores[generation]])
         command = f"tune {settings} --generations {generation + 1}"
         save_evaluator(evaluator_at(strategy.mean, suits), out, command)
         write_whole(log, json.dumps(kept).encode())
