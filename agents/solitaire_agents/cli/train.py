@@ -1,7 +1,6 @@
 """`solitaire train`."""
 
 import json
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +9,7 @@ import typer
 
 from solitaire_agents.cli import options
 from solitaire_agents.cli.output import print_table, progress_bar
+from solitaire_agents.cli.pasting import command_line
 from solitaire_agents.printable import printable
 from solitaire_envs.errors import InputError
 
@@ -86,7 +86,7 @@ def train(
                 on_checkpoint=_print_checkpoint,
             )
     except KeyboardInterrupt:
-        again = shlex.join(["solitaire", "train", env_id, "--out", str(folder), "--resume"])
+        again = command_line("solitaire", "train", env_id, "--out", folder, "--resume")
         print(printable(f"Stopped. To carry on from the last checkpoint: {again}"), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
     _print_summary(env_id, folder)
@@ -113,14 +113,14 @@ def _print_checkpoint(row: dict[str, float]) -> None:
 
 
 def _print_summary(env_id: str, folder: Path) -> None:
-    from solitaire_agents.learning.checkpoints import best_row
     from solitaire_agents.learning.runs import CHECKPOINT
-    from solitaire_agents.learning.weights import IMITATED, PHASES, read_weights
+    from solitaire_agents.learning.weights import BEST, IMITATED, PHASES, read_weights
 
     run = read_weights(folder / CHECKPOINT)
     last = run.curve[-1]
     rows = [["Checkpoint", "Steps", "Win rate", "Mean score", "CPU s"]]
-    for name, row in ("best", best_row(run.curve)), ("last", last):
+    best = {"best": read_weights(folder).curve[-1]} if (folder / BEST).exists() else {}
+    for name, row in (best | {"last": last}).items():
         figures = f"{row['win_rate']:.1%}", f"{row['mean_score']:.2f}", f"{row['cpu_seconds']:.0f}"
         rows.append([name, f"{row['steps']:,}", *figures])
     spent = {phase: last[f"{phase}_seconds"] for phase in PHASES}
@@ -128,7 +128,7 @@ def _print_summary(env_id: str, folder: Path) -> None:
     notes = [
         *([f"This policy was {IMITATED}."] if run.imitated else []),
         f"CPU time: {', '.join(shares)}",
-        f"On test deals: {shlex.join(['solitaire', 'eval', env_id, '--agent', _as_path(folder)])}",
+        f"On test deals: {command_line('solitaire', 'eval', env_id, '--agent', _as_path(folder))}",
     ]
     title = f"{run.settings.env_id}, {run.settings.algo}"
     print_table(f"{title}, {run.settings.validation_games:,} validation deals", rows, notes)

@@ -23,11 +23,6 @@ Row = dict[str, float]
 VALIDATION_SLOTS = 1000
 
 
-def best_row(curve: list[Row]) -> Row:
-    """The checkpoint with the highest mean score, and of equals the last."""
-    return max(reversed(curve), key=lambda row: row["mean_score"])
-
-
 class Checkpoints(BaseCallback):
     def __init__(
         self,
@@ -36,13 +31,14 @@ class Checkpoints(BaseCallback):
         settings: Settings,
         folder: Path,
         curve: list[Row],
+        best_score: float,
         ancestors: list[dict[str, Any]],
         progress: Callable[[int, int], None],
         on_checkpoint: Callable[[Row], None],
     ) -> None:
         super().__init__()
         self.model, self._envs, self._settings, self._folder = model, envs, settings, folder
-        self.curve, self._ancestors = curve, ancestors
+        self.curve, self._best_score, self._ancestors = curve, best_score, ancestors
         self._progress, self._on_checkpoint = progress, on_checkpoint
         agent = PolicyAgent(model.policy, settings, seed=0)
         header = Header.of(settings.env_id, "validation", agent.env_kwargs)
@@ -89,12 +85,13 @@ class Checkpoints(BaseCallback):
         row = {"steps": steps, **results, "cpu_seconds": round(sum(seconds.values()), 2), **seconds}
         self.curve = curve = [*self.curve, row]
         # The best goes first, so that a kill between the two leaves no claim to a lost best.
-        if best_row(curve) is row:
+        if row["mean_score"] >= self._best_score:
+            self._best_score = row["mean_score"]
             best = Weights(self._settings, tensors_of(policy, False), curve, self._ancestors)
             best.write(self._folder / BEST)
         last = Weights(self._settings, tensors_of(policy, True), curve, self._ancestors)
         last.write(self._folder / runs.CHECKPOINT)
-        runs.write_curve_table(self._folder, curve)
+        runs.write_curve(self._folder, last, with_picture=False)
         for name, value in results.items():
             self.logger.record(f"validation/{name}", value)
         self.logger.dump(steps)

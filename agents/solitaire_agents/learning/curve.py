@@ -1,16 +1,23 @@
-"""The picture of a run's learning curve."""
+"""A run's learning curve, as a table and as a picture."""
 
+import csv
 import io
-from pathlib import Path
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from solitaire_agents.atomic import write_whole
-from solitaire_agents.learning.weights import Weights
+from solitaire_agents.learning.weights import CURVE_COLUMNS, Weights
 
 
-def draw_curve(path: Path, weights: Weights) -> None:
+def curve_table(weights: Weights) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, CURVE_COLUMNS, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(weights.curve)
+    return text.getvalue().encode()
+
+
+def curve_picture(weights: Weights) -> bytes:
     settings, curve = weights.settings, weights.curve
     figure = Figure(figsize=(9, 3.6), layout="constrained")
     wins, scores = figure.subplots(1, 2)
@@ -26,4 +33,4 @@ def draw_curve(path: Path, weights: Weights) -> None:
     )
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=110)
-    write_whole(path, picture.getvalue())
+    return picture.getvalue()

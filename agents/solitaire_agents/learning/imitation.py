@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from solitaire_agents.agent import Agent
 from solitaire_agents.learning.features import NEVER
 from solitaire_agents.learning.models import seed_for
 from solitaire_agents.learning.settings import Settings
@@ -27,9 +28,14 @@ class Lessons(NamedTuple):
     returns: NDArray[np.float32]
 
 
-def imitate(policy: Any, settings: Settings, progress: Callable[[int, int], None]) -> None:
+def make_teacher(env_id: str) -> Agent:
+    return make("planner", env_id, effort=EFFORT)
+
+
+def imitate(
+    policy: Any, planner: Agent, settings: Settings, progress: Callable[[int, int], None]
+) -> None:
     """Let the planner play `settings.imitate` training deals, and learn from each lot in turn."""
-    planner = make("planner", settings.env_id, effort=EFFORT)
     optimizer = torch.optim.Adam(policy.parameters(), LEARNING_RATE)
     for done in range(0, settings.imitate, GAMES_AT_ONCE):
         progress(done, settings.imitate)

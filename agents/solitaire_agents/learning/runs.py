@@ -1,29 +1,31 @@
 """The folder of a run."""
 
 import contextlib
-import csv
 import dataclasses
-import io
 import json
+import logging
+import math
 import platform
-import shutil
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from solitaire_agents.atomic import write_whole
+from solitaire_agents.learning.curve import curve_picture, curve_table
+from solitaire_agents.learning.logs import event_files
 from solitaire_agents.learning.settings import Settings
 from solitaire_agents.learning.weights import (
     BEST,
-    CURVE_COLUMNS,
     FORMAT,
     Weights,
     read_json,
     read_settings,
     read_weights,
 )
+from solitaire_agents.printable import printable
 from solitaire_envs.errors import InputError
 
 ABOUT, CHECKPOINT, LOCK = "run.json", "checkpoint.safetensors", ".lock"
@@ -64,41 +66,91 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def clear(folder: Path) -> None:
-    """Remove what a run wrote, and nothing else."""
-    for name in (CHECKPOINT, BEST, CURVE_TABLE, CURVE_PICTURE):
-        (folder / name).unlink(missing_ok=True)
-    if (folder / TENSORBOARD).exists():
-        shutil.rmtree(folder / TENSORBOARD)
+def own_logs(folder: Path) -> set[str]:
+    """The names of the TensorBoard files that the folder's run wrote."""
+    if not (folder / ABOUT).exists():
+        return set()
+    present, listed = event_files(folder / TENSORBOARD), _read_about(folder).get("logs")
+    if isinstance(listed, list):
+        return {name for name in present if name in listed}
+    # Runs of 0.1.0 have no list, and a link may lead to logs that they share with others.
+    return set() if (folder / TENSORBOARD).is_symlink() else present
 
 
-def stored_settings(folder: Path) -> Settings:
+def clear(folder: Path, logs: set[str], spared: Path | None) -> None:
+    """Remove what a run wrote, and nothing else. Weights that the next run starts from stay."""
+    results = [folder / name for name in (CHECKPOINT, BEST, CURVE_TABLE, CURVE_PICTURE)]
+    for path in [*results, *(folder / TENSORBOARD / name for name in logs)]:
+        if spared is None or path.resolve() != spared.resolve():
+            path.unlink(missing_ok=True)
+
+
+def _read_about(folder: Path) -> dict[str, Any]:
     path = folder / ABOUT
     if not path.is_file():
         raise InputError(f"there is no run to resume in {folder}: it has no {ABOUT}")
     if path.stat().st_size > LARGEST_ABOUT:
         raise InputError(f"{path} is over the limit of {LARGEST_ABOUT:,} bytes")
-    return read_settings(read_json(path.read_bytes(), path), path)
+    return read_json(path.read_bytes(), path)
 
 
-def last_checkpoint(folder: Path) -> Weights | None:
-    return read_weights(folder / CHECKPOINT) if (folder / CHECKPOINT).exists() else None
+def stored_settings(folder: Path) -> Settings:
+    return read_settings(_read_about(folder), folder / ABOUT)
 
 
-def write_about(folder: Path, settings: Settings, imitated: bool, device: str) -> None:
+def checkpoint_to_resume(folder: Path, stored: Settings) -> Weights | None:
+    """The last checkpoint; `None` for a run that has made none, and so has nothing to lose."""
+    if not (folder / CHECKPOINT).exists():
+        for name in BEST, CURVE_TABLE:
+            if (folder / name).exists():
+                raise InputError(
+                    f"{folder / CHECKPOINT} is gone, and starting again would overwrite {name}: "
+                    "put it back, train on from the best weights with --init and another --out, "
+                    "or start again with --overwrite"
+                )
+        return None
+    last = read_weights(folder / CHECKPOINT)
+    # The steps may differ, since `--resume --steps` writes them before its first checkpoint.
+    now, then = stored.by_name, last.settings.by_name | {"steps": stored.steps}
+    if changed := [name for name in then | now if now.get(name) != then.get(name)]:
+        changes = (f"{name}={now.get(name)!r} for {then.get(name)!r}" for name in changed)
+        raise InputError(
+            f"{folder / ABOUT} differs from the checkpoint's settings, with {', '.join(changes)}: "
+            "change it back, or start a new run from this one with --init and another --out"
+        )
+    return last
+
+
+def best_score(folder: Path) -> float:
+    """Of the best weights themselves, which a kill can leave ahead of the last checkpoint."""
+    best = folder / BEST
+    return read_weights(best).curve[-1]["mean_score"] if best.exists() else -math.inf
+
+
+def write_about(
+    folder: Path, settings: Settings, imitated: bool, device: str, logs: set[str]
+) -> None:
     about = {
         "format": FORMAT,
         "settings": dataclasses.asdict(settings),
         "imitated": imitated,
         "device": device,
         "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
+        "logs": sorted(logs),
     }
     write_whole(folder / ABOUT, (json.dumps(about, indent=2) + "\n").encode())
 
 
-def write_curve_table(folder: Path, curve: list[dict[str, float]]) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, CURVE_COLUMNS, extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(curve)
-    write_whole(folder / CURVE_TABLE, text.getvalue().encode())
+def write_curve(folder: Path, last: Weights, with_picture: bool) -> None:
+    """The checkpoint holds the curve too, so a copy that cannot be written stops nothing."""
+    copies = {CURVE_TABLE: curve_table} | ({CURVE_PICTURE: curve_picture} if with_picture else {})
+    for name, content_of in copies.items():
+        try:
+            write_whole(folder / name, content_of(last))
+        except OSError as error:
+            logging.getLogger(__name__).warning(
+                "%s is out of date (%s). If a program has it open, close it: the next "
+                "checkpoint, or --resume, writes it again.",
+                printable(folder / name),
+                error.strerror,
+            )

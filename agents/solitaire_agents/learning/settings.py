@@ -58,6 +58,12 @@ class Settings:
     tuning: dict[str, Any]
 
     @property
+    def by_name(self) -> dict[str, Any]:
+        """Every setting, with those of `tuning` among the others."""
+        settings = dataclasses.asdict(self)
+        return settings.pop("tuning") | settings
+
+    @property
     def env_kwargs(self) -> dict[str, Any]:
         own = {name: self.tuning[name] for name in ENV_ARGUMENTS if name in self.tuning}
         return {"obs_type": "cards" if self.policy == "game" else "features", **own}

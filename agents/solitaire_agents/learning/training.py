@@ -2,20 +2,21 @@
 
 import contextlib
 import dataclasses
+import functools
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
-from stable_baselines3.common.logger import configure
 
 from solitaire_agents.learning import imitation, runs
 from solitaire_agents.learning.checkpoints import Checkpoints, Row
-from solitaire_agents.learning.curve import draw_curve
+from solitaire_agents.learning.logs import open_log
 from solitaire_agents.learning.models import choose_device, make_model, restore_optimizer
 from solitaire_agents.learning.settings import Settings, choose
-from solitaire_agents.learning.weights import Weights, path_of, read_weights
+from solitaire_agents.learning.weights import Weights, file_of, path_of, read_weights
 from solitaire_envs.core.arguments import whole_number
 from solitaire_envs.errors import InputError
 from solitaire_envs.registry import bare_id
@@ -70,46 +71,55 @@ def train(
 
     with contextlib.ExitStack() as stack:
         if resume:
-            settings = _carried_on(runs.stored_settings(folder), given)
+            stored = runs.stored_settings(folder)
             stack.enter_context(runs.locked(folder))
+            last, best_score = runs.checkpoint_to_resume(folder, stored), runs.best_score(folder)
+            settings = _carried_on(stored, given)
         else:
-            settings = _chosen_afresh(given)
+            settings, last, best_score = choose(**given), None, -math.inf
             runs.check_free(folder, overwrite)
-        last = runs.last_checkpoint(folder) if resume else None
-        curve = last.curve if last else []
+        curve, ancestors = (last.curve, last.ancestors) if last else ([], [])
         steps_done = int(curve[-1]["steps"]) if curve else 0
+        source = None if last else _warm_start(settings)
+        start = None if source is None else read_weights(source)
+        if start and not resume and "width" not in (tuning or {}):
+            settings = _as_wide_as(start, settings)
+        teacher = imitation.make_teacher(settings.env_id) if settings.imitate and not last else None
 
         stack.enter_context(_torch_threads(threads))
         model, envs = make_model(settings, steps_done, chosen_device)
-        ancestors = []
-        if last is not None:
+        if last:
             last.give_to(model.policy, folder)
             restore_optimizer(model.policy, last)
-            ancestors = last.ancestors
-        elif settings.init is not None:
-            start = _read_init(settings)
+        elif start:
             start.give_to(model.policy, settings.init)
             ancestors = start.lineage
         if steps_done >= settings.steps:
-            _draw(folder)
+            _write_last_curve(folder)
             return curve
+        checkpoints = Checkpoints(
+            model, envs, settings, folder, curve, best_score, ancestors, progress, on_checkpoint
+        )
 
         # Every mistake has shown by now, so the folder may change.
         if not resume:
             stack.enter_context(runs.locked(folder))
             runs.check_free(folder, overwrite)
-            runs.clear(folder)
         imitated = bool(settings.imitate) or any(run["settings"]["imitate"] for run in ancestors)
-        runs.write_about(folder, settings, imitated, str(chosen_device))
-        model.set_logger(configure(str(folder / runs.TENSORBOARD), ["tensorboard"]))
-        stack.callback(model.logger.close)
-        stack.callback(_draw, folder)
+        about = functools.partial(runs.write_about, folder, settings, imitated, str(chosen_device))
+        old_logs = runs.own_logs(folder)
+        if not (folder / runs.ABOUT).exists():
+            about(set())  # First, since a folder with a log alone would count as someone else's.
+        logger, new_log = open_log(folder / runs.TENSORBOARD)
+        stack.callback(logger.close)
+        model.set_logger(logger)
+        about(old_logs | new_log)
+        if not resume:
+            runs.clear(folder, old_logs, spared=source and file_of(source))
+        stack.callback(_write_last_curve, folder)
 
-        checkpoints = Checkpoints(
-            model, envs, settings, folder, curve, ancestors, progress, on_checkpoint
-        )
-        if settings.imitate and last is None:
-            imitation.imitate(model.policy, settings, progress)
+        if teacher:
+            imitation.imitate(model.policy, teacher, settings, progress)
             checkpoints.book("imitation")
         model.learn(
             settings.steps - steps_done,
@@ -120,36 +130,34 @@ def train(
         return checkpoints.curve
 
 
-def _chosen_afresh(given: dict[str, Any]) -> Settings:
-    """A run that starts from other weights is as wide as they are, unless told otherwise."""
-    settings = choose(**given)
-    if settings.init is None or settings.policy != "game" or "width" in given.get("tuning", {}):
+def _warm_start(settings: Settings) -> Path | None:
+    if settings.init is None:
+        return None
+    return path_of(settings.env_id if settings.init == "ppo" else str(settings.init))
+
+
+def _as_wide_as(start: Weights, settings: Settings) -> Settings:
+    if "width" not in settings.tuning or "width" not in start.settings.tuning:
         return settings
-    width = _read_init(settings).settings.tuning.get("width", settings.tuning["width"])
-    tuning = settings.tuning | {"width": width}
+    tuning = settings.tuning | {"width": start.settings.tuning["width"]}
     return dataclasses.replace(settings, tuning=tuning)
-
-
-def _read_init(settings: Settings) -> Weights:
-    return read_weights(path_of(settings.env_id if settings.init == "ppo" else str(settings.init)))
 
 
 def _carried_on(stored: Settings, given: dict[str, Any]) -> Settings:
     """A resumed run keeps its settings, but it may go on for longer."""
-    before = dataclasses.asdict(stored)
     now = {name: value for name, value in given.items() if name not in ("steps", "tuning")}
     for name, value in (now | dict(given.get("tuning", {}))).items():
-        if (was := (stored.tuning | before).get(name)) != value:
+        if (was := stored.by_name.get(name)) != value:
             raise InputError(
                 f"the run has {name}={was!r}, not {value!r}, and --resume may change only --steps; "
                 "to train on with other settings, start a new run from it with --init"
             )
-    return choose(**before | {"steps": given.get("steps", stored.steps)})
+    return choose(**dataclasses.asdict(stored) | {"steps": given.get("steps", stored.steps)})
 
 
-def _draw(folder: Path) -> None:
-    if (last := runs.last_checkpoint(folder)) is not None:
-        draw_curve(folder / runs.CURVE_PICTURE, last)
+def _write_last_curve(folder: Path) -> None:
+    if (folder / runs.CHECKPOINT).exists():
+        runs.write_curve(folder, read_weights(folder / runs.CHECKPOINT), with_picture=True)
 
 
 @contextlib.contextmanager

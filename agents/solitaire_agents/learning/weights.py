@@ -88,9 +88,13 @@ def shipped_path(env_id: str) -> Path:
     return path
 
 
+def file_of(source: Path) -> Path:
+    return source / BEST if source.is_dir() else source
+
+
 def read_weights(source: Path) -> Weights:
     """The weights in a file, or the best of a run's folder."""
-    path = source / BEST if source.is_dir() else source
+    path = file_of(source)
     if source.suffix == ".zip" and source.is_file():
         raise InputError(
             f"{source} is not opened: an SB3 .zip holds pickles, which run their author's code. "
@@ -115,6 +119,11 @@ def read_json(text: str | bytes, path: Path) -> dict[str, Any]:
     try:
         about = json.loads(text)
         version = about["format"]
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path} is damaged, or not from solitaire train: its JSON breaks at "
+            f"line {error.lineno}, column {error.colno} ({error.msg})"
+        ) from None
     except (ValueError, LookupError, TypeError, RecursionError):
         raise InputError(f"{path} is damaged, or not from solitaire train") from None
     check_format(path, version, FORMAT)

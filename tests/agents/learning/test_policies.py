@@ -1,3 +1,7 @@
+import base64
+import json
+import zipfile
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -66,6 +70,22 @@ def test_it_trains_saves_and_loads_in_a_stock_call(env_id, policy, tmp_path):
 
 
 @pytest.mark.parametrize(("env_id", "policy"), GAMES)
+def test_a_zip_that_names_the_policy_as_the_first_release_did_loads(
+    env_id, policy, tmp_path, monkeypatch
+):
+    model, module = model_of(env_id, policy), "solitaire_agents.learning.policies"
+    with monkeypatch.context() as patch:
+        patch.setattr(policy, "__module__", module)
+        model.save(tmp_path / "model.zip")
+    stored = json.loads(zipfile.Path(tmp_path / "model.zip", "data").read_bytes())
+    pickled = base64.b64decode(stored["policy_class"][":serialized:"])
+    assert module.encode() in pickled and len(pickled) < 100  # By name, and not by value.
+    loaded = MaskablePPO.load(tmp_path / "model.zip").policy
+    assert type(loaded) is policy
+    assert all(map(torch.equal, loaded.parameters(), model.policy.parameters()))
+
+
+@pytest.mark.parametrize(("env_id", "policy"), GAMES)
 def test_draws_are_legal_and_agree_with_sb3s_distribution(env_id, policy):
     model = model_of(env_id, policy)
     load_weights(model.policy, env_id)
@@ -111,6 +131,11 @@ def test_any_spider_observation_of_the_space_and_any_mask_give_finite_numbers():
             part.isfinite().all()
             for part in model.policy(torch.tensor(observations), action_masks=masks)
         )
+
+
+def test_a_value_alone_is_the_one_that_comes_with_the_logits():
+    policy, seen = model_of(SPIDER, SpiderPolicy).policy, spider_position("## 5S", "6H", "")
+    torch.testing.assert_close(policy.predict_values(seen), policy.logits_and_values(seen)[1])
 
 
 def test_a_new_policy_is_unlikely_to_resign():

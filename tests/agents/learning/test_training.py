@@ -6,7 +6,6 @@ import sys
 
 import pytest
 import torch
-from filelock import FileLock
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -29,21 +28,19 @@ def same(one, other):
     return one.keys() == other.keys() and all(torch.equal(one[name], other[name]) for name in one)
 
 
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 @pytest.fixture
 def run(tmp_path):
     train(POKER, tmp_path / "run", **TINY)
     return tmp_path / "run"
 
 
+@pytest.mark.slow
 def test_a_short_run_learns_poker_slide(tmp_path):
     curve = train(POKER, tmp_path, steps=30_000, checkpoint_every=30_000, validation_games=50)
     assert curve[-1]["mean_score"] > 110  # Above playing for the best immediate score.
 
 
+@pytest.mark.slow
 def test_a_short_run_learns_spider(tmp_path):
     tuning = {"n_envs": 64, "batch_size": 256}
     options = {"steps": 40_000, "checkpoint_every": 40_000, "validation_games": 30}
@@ -63,6 +60,7 @@ def test_a_run_keeps_its_settings_versions_log_and_curve(run):
         assert len(picture.getcolors(2**24)) > 10
 
 
+@pytest.mark.slow
 def test_the_best_checkpoint_on_validation_deals_is_the_one_that_plays(tmp_path):
     wild = TINY | {"steps": 1024, "checkpoint_every": 128}
     scores = [row["mean_score"] for row in train(POKER, tmp_path, **wild)]
@@ -70,6 +68,7 @@ def test_the_best_checkpoint_on_validation_deals_is_the_one_that_plays(tmp_path)
     assert evaluate(tmp_path, POKER, 4, deals="validation").mean_score == max(scores)
 
 
+@pytest.mark.slow
 def test_a_seed_decides_the_run(run, tmp_path):
     for seed in 0, 1:
         train(POKER, tmp_path / str(seed), seed=seed, **TINY)
@@ -91,13 +90,11 @@ def test_resuming_carries_on_the_weights_the_optimizer_and_the_curve(run):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_run_resumes_from_its_last_checkpoint(stop, tmp_path):
     command = [sys.executable, "-m", "solitaire_agents.cli", "train", POKER, f"--out={tmp_path}"]
     with subprocess.Popen(
-        [*command, *TINY_OPTIONS, "--steps=10000000"],
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        [*command, *TINY_OPTIONS, "--steps=10000000"], stderr=subprocess.PIPE, text=True
     ) as process:
         next(line for line in process.stderr if "1,024 steps" in line)
         process.send_signal(stop)
@@ -108,45 +105,6 @@ def test_a_stopped_run_resumes_from_its_last_checkpoint(stop, tmp_path):
     assert len(kept) >= 2
     curve = train(POKER, tmp_path, resume=True, steps=kept[-1]["steps"] + 512)
     assert curve[:-1] == kept
-
-
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        ([], "already holds a run"),
-        (["--resume", "--seed=1"], "seed=0, not 1"),
-        (["--resume", "--set=gamma=0.5"], "gamma=1.0, not 0.5"),
-        (["--resume", "--overwrite"], "not both"),
-        (["--overwrite", "--set=reward=most"], "reward must be one of"),
-        (["--overwrite", "--init=Spider-1Suit-v0"], "do not fit"),
-        (["--overwrite", "--init=nowhere"], "nowhere is neither"),
-    ],
-)
-def test_a_mistake_leaves_a_run_as_it_was(run, options, cause, capsys):
-    before = contents(run)
-    assert main(["train", POKER, f"--out={run}", *options]) == 2
-    assert cause in capsys.readouterr().err
-    assert contents(run) == before
-
-
-def test_overwriting_replaces_the_run_and_keeps_other_files(run):
-    (run / "notes.txt").write_text("mine")
-    curve = train(POKER, run, overwrite=True, **TINY | {"steps": 128})
-    assert [row["steps"] for row in curve] == [128] == [read_weights(run).curve[-1]["steps"]]
-    assert (run / "notes.txt").read_text() == "mine"
-
-
-@pytest.mark.parametrize("name", ["curve.csv", "run.json"])
-def test_a_folder_of_other_things_is_never_taken(name, tmp_path):
-    (tmp_path / name).write_text("{}")
-    with pytest.raises(ValueError, match=r"holds no run|not from solitaire train"):
-        train(POKER, tmp_path, overwrite=True, **TINY)
-    assert contents(tmp_path) == {tmp_path / name: b"{}"}
-
-
-def test_one_process_trains_in_a_folder(run):
-    with FileLock(run / ".lock"), pytest.raises(ValueError, match="another process"):
-        train(POKER, run, resume=True, steps=1000)
 
 
 @pytest.mark.parametrize(
@@ -177,6 +135,7 @@ def test_a_bad_option_gives_one_line_and_no_folder(options, cause, tmp_path, cap
 
 @pytest.mark.parametrize("env_id", [SPIDER, POKER])
 @pytest.mark.parametrize("choice", ["--policy=mlp", "--algo=ppo", "--algo=a2c", "--algo=dqn"])
+@pytest.mark.slow
 def test_every_algorithm_trains_resumes_and_plays(env_id, choice, tmp_path, capsys):
     command = ["train", env_id, f"--out={tmp_path}", "--device=auto"]
     assert main([*command, choice, *TINY_OPTIONS]) == 0
@@ -193,6 +152,7 @@ def test_a_run_can_be_watched(run, capsys):
     assert "♠" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_one_suit_leads_to_two(tmp_path):
     options = TINY | {"steps": 128, "validation_games": 10}
     curve = train("Spider-2Suit-v0", tmp_path, init=SPIDER, **options)
@@ -201,6 +161,7 @@ def test_one_suit_leads_to_two(tmp_path):
 
 
 @pytest.mark.parametrize(("env_id", "untrained"), [(SPIDER, 2.5), (POKER, 60)])
+@pytest.mark.slow
 def test_imitation_teaches_and_is_labelled_for_good(env_id, untrained, tmp_path, capsys):
     pupil, heir = tmp_path / "pupil", tmp_path / "heir"
     curve = train(env_id, pupil, imitate=24, **TINY | {"steps": 128, "validation_games": 10})

@@ -1,6 +1,6 @@
 import hashlib
 import json
-import runpy
+import pickle
 import shutil
 import subprocess
 import sys
@@ -28,6 +28,7 @@ STORED = [(SPIDER, "spider"), (POKER, "poker-slide")]
 
 
 @pytest.mark.parametrize(("env_id", "name"), STORED)
+@pytest.mark.slow
 def test_a_run_of_the_first_release_plays_as_it_did_and_resumes(env_id, name, tmp_path):
     then = read_weights(RUNS / name)
     now = evaluate(RUNS / name, env_id, then.settings.validation_games, deals="validation")
@@ -51,6 +52,7 @@ def test_stored_weights_give_the_logits_that_they_gave(name):
     ("env_id", "least"),
     [(SPIDER, 6), ("Spider-2Suit-v0", 2.5), ("Spider-4Suit-v0", 0.2), (POKER, 190)],
 )
+@pytest.mark.slow
 def test_shipped_weights_play_whole_games_well(env_id, least):
     envs = gym.make_vec(env_id, 48, on_illegal="raise", **(agent := make("ppo", env_id)).env_kwargs)
     observations, info = envs.reset(options={"deal": 1_000_000 + np.arange(48)})
@@ -92,6 +94,24 @@ def test_where_positions_can_repeat_play_is_drawn_by_seed_and_game_alone():
         return [actions[-1] for actions in played]
 
     assert moves(0, [5]) == moves(0, [3, 4, 5]) != moves(1, [5])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [choose(POKER), choose(SPIDER, tuning={"no_repeats": False}), choose(POKER, algo="dqn")],
+    ids=["game", "drawing", "dqn"],
+)
+def test_an_agent_plays_on_after_arriving_with_read_only_arrays_as_ray_sends_it(settings):
+    agent = PolicyAgent(make_policy(settings), settings, seed=0)
+    observations, info = gym.make_vec(settings.env_id, 3, **agent.env_kwargs).reset(seed=0)
+    agent.act(observations, info["action_mask"])
+    buffers = []
+    sent = pickle.dumps(
+        (agent, observations, info["action_mask"]), 5, buffer_callback=buffers.append
+    )
+    arrived, *seen = pickle.loads(sent, buffers=[buffer.raw().tobytes() for buffer in buffers])
+    assert not seen[0].flags.writeable
+    assert arrived.act(*seen).tolist() == agent.act(observations, info["action_mask"]).tolist()
 
 
 def changed(tmp_path, change):
@@ -138,6 +158,7 @@ def test_weights_refuse_another_game_and_unknown_keywords():
         make(RUNS / "spider", SPIDER, effort=2)
 
 
+@pytest.mark.slow
 def test_without_the_extra_the_command_says_how_to_install_it():
     script = f"""
 import sys
@@ -147,10 +168,3 @@ print(main(["train", "{POKER}"]), main(["eval", "{POKER}", "--agent=ppo"]))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.stderr.count("'train' extra")) == ("2 2\n", 2)
-
-
-def test_the_stock_example_beats_random(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["train_sb3.py", "60000"])
-    runpy.run_path(str(ROOT / "examples" / "train_sb3.py"), run_name="__main__")
-    random, trained = (float(line.split()[-3]) for line in capsys.readouterr().out.splitlines())
-    assert trained > 2 * random

@@ -1,5 +1,7 @@
 """`SpiderPolicy` and its network."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -70,3 +72,7 @@ class SpiderPolicy(GamePolicy):
     layout = CARDS
     network_class = SpiderNetwork
     default_width = 64
+
+    def predict_values(self, obs: Any) -> Tensor:
+        # The value does not depend on the moves, and scoring them is most of the cost.
+        return self.logits_and_values(obs, np.zeros((len(obs), ACTIONS), np.bool_))[1]
