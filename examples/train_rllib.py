@@ -1,6 +1,6 @@
 """PPO with action masks in RLlib, with games played by several Ray workers.
 
-RLlib pins Gymnasium, so give it an environment of its own: `pip install . torch "ray[rllib]"`.
+Needs `pip install . torch "ray[rllib]"`, in an environment of its own, since RLlib pins Gymnasium.
 It joins the cluster at `RAY_ADDRESS`, or starts one on this machine.
 """
 
@@ -8,6 +8,7 @@ import argparse
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 import ray
 import torch
 from ray.rllib.algorithms.ppo import PPOConfig
@@ -15,6 +16,7 @@ from ray.rllib.core.columns import Columns
 from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
+from ray.rllib.env.env_context import EnvContext
 from ray.tune.registry import register_env
 
 from solitaire_envs.wrappers import MaskInObservation
@@ -22,9 +24,22 @@ from solitaire_envs.wrappers import MaskInObservation
 WIDTH = 128
 
 
-def make_env(config: dict[str, Any]) -> gym.Env[Any, Any]:
+class SeedByWorker(gym.Wrapper[Any, Any, Any, Any]):
+    """RLlib seeds env `i` of worker `w` with `seed + w + i`, so workers would share their deals."""
+
+    def __init__(self, env: gym.Env[Any, Any], worker: int) -> None:
+        super().__init__(env)
+        self.worker = worker
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        if seed is not None:
+            seed = int(np.random.SeedSequence([seed, self.worker]).generate_state(1)[0])
+        return self.env.reset(seed=seed, options=options)
+
+
+def make_env(config: EnvContext) -> gym.Env[Any, Any]:
     env = gym.make("solitaire_envs:Spider-1Suit-v0", reward="shaped", no_repeats=True)
-    return MaskInObservation(env)
+    return SeedByWorker(MaskInObservation(env), config.worker_index)
 
 
 def network(inputs: int, outputs: int) -> torch.nn.Module:

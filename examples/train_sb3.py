@@ -1,6 +1,6 @@
 """Train with stock Stable-Baselines3 calls, then evaluate the model beside random play.
 
-Run it as: python examples/train_sb3.py [STEPS]
+Needs `pip install ".[train]"`. Run it as: python examples/train_sb3.py [STEPS]
 """
 
 import sys

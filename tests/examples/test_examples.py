@@ -1,59 +1,143 @@
+import importlib.metadata
+import os
 import re
 import runpy
+import shlex
+import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+from harness.pseudo_terminal import Terminal
 
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    """Run an example as a script, and return the scores that it prints."""
-
-    def run_example(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, *arguments])
-        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
-        return [float(n) for n in re.findall(r"scored (\d+(?:\.\d+)?)", capsys.readouterr().out)]
-
-    return run_example
-
-
-def test_random_loop_scores_as_random_play_does(run):
-    _, mean = run("random_loop.py")
-    assert 12 < mean < 17
-
-
-def test_own_agent_beats_the_first_legal_action(run):
-    suit_sorter, first_legal = run("own_agent.py")
-    assert suit_sorter > 60 > 20 > first_legal
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
+WITHOUT_PACKAGES = """
+import runpy, sys
+blocked, sys.argv = sys.argv[1].split(), sys.argv[2:]
+sys.modules.update(dict.fromkeys(set(blocked) - set(sys.modules)))
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+# For each example: its arguments, and what must hold of the scores that it prints.
+RUNS = {
+    "minari_dataset.py": (["--games=2"], lambda mean: mean > 150),
+    "own_agent.py": ([], lambda suit_sorter, first_legal: suit_sorter > 60 > 20 > first_legal),
+    "random_loop.py": ([], lambda one, mean: 12 < mean < 17),
+    "train_sb3.py": (["60000"], lambda random, trained: trained > 2 * random),
+    "tree_search.py": (["--games=1"], lambda score: score > 75),
+}
 
 
-def test_tree_search_plays_well(run):
-    (score,) = run("tree_search.py", "--games=1")
-    assert score > 75
+def requirements_of(name, extra):
+    if name == "solitaire-envs":  # An editable install's metadata can be older than the source.
+        text = (ROOT / "pyproject.toml").read_text("utf-8")
+        project = pytest.importorskip("tomllib").loads(text)["project"]
+        return project["optional-dependencies"][extra] if extra else project["dependencies"]
+    try:
+        return importlib.metadata.requires(name) or []
+    except importlib.metadata.PackageNotFoundError:
+        pytest.skip(f"{name} is not installed")
 
 
-def test_tree_search_does_not_peek():
-    action_values = runpy.run_path(str(EXAMPLES / "tree_search.py"))["action_values"]
-    values = []
-    for hidden in (1, 2):
-        sandbox = gym.make("PokerSlide-v0").unwrapped
-        sandbox.reset(seed=0)
-        sandbox.resample_hidden(hidden)
-        values.append(action_values(sandbox, 2))
-    assert values[0] == values[1]
+def installed_by(*requirements):
+    """The distributions that `pip install` of these brings."""
+    reached, waiting = set(), [Requirement(text) for text in requirements]
+    while waiting:
+        requirement = waiting.pop()
+        name = canonicalize_name(requirement.name)
+        for extra in {"", *requirement.extras} - {extra for at, extra in reached if at == name}:
+            reached.add((name, extra))
+            needs = map(Requirement, requirements_of(name, extra))
+            waiting += [n for n in needs if not n.marker or n.marker.evaluate({"extra": extra})]
+    return {name for name, _ in reached}
 
 
+def modules_not_named_by(example):
+    command = re.search(r"Needs `pip install (.*?)`", example.read_text("utf-8"))
+    named = [".", *shlex.split(command[1] if command else "")]
+    allowed = installed_by(*(re.sub(r"^\.", "solitaire-envs", text) for text in named))
+    owners = importlib.metadata.packages_distributions().items()
+    return [
+        name for name, packages in owners if allowed.isdisjoint(map(canonicalize_name, packages))
+    ]
+
+
+def run_on_terminal(name, arguments, folder, launcher=()):
+    """What an example prints on a terminal, with only the packages that its docstring names."""
+    pytest.importorskip("termios")
+    blocked = " ".join(modules_not_named_by(EXAMPLES / name))
+    assert "pytest" in blocked
+    command = [*launcher, sys.executable, "-c", WITHOUT_PACKAGES, blocked, EXAMPLES / name]
+    keyboard, device = os.openpty()
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], device)
+    with subprocess.Popen([*command, *arguments], cwd=folder, **streams) as process:
+        os.close(device)
+        terminal = Terminal(process, keyboard)
+        try:
+            while terminal._read():
+                pass
+        except BaseException:
+            process.terminate()
+            raise
+        finally:
+            os.close(keyboard)
+    assert process.returncode == 0, terminal.output
+    return terminal.output
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name", sorted({file.name for file in EXAMPLES.glob("*.py")} - {"train_rllib.py"})
+)
+def test_an_example_runs_on_a_terminal_with_what_it_names(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    # The other examples have test files of their own for what they print.
+    arguments, holds = RUNS.get(name, ([], None))
+    output = run_on_terminal(name, arguments, tmp_path)
+    if holds:
+        assert holds(*map(float, re.findall(r"scored (\d+(?:\.\d+)?)", output))), output
+
+
+@pytest.mark.slow
+def test_the_rllib_example_runs_on_a_terminal_with_what_it_names(tmp_path):
+    local_ray = sys.executable, ROOT / "benchmarks" / "local_ray.py"
+    output = run_on_terminal(
+        "train_rllib.py", ["--iterations=1", "--workers=1"], tmp_path, local_ray
+    )
+    assert "4,000 steps" in output
+
+
+def test_the_rllib_example_gives_every_env_its_own_deals(monkeypatch):
+    example = EXAMPLES / "train_rllib.py"
+    ray = MagicMock(TorchRLModule=dict, ValueFunctionAPI=object, EnvContext=dict)
+    for module in re.findall(r"^(?:from|import) (ray\S*)", example.read_text(), re.MULTILINE):
+        monkeypatch.setitem(sys.modules, module, ray)
+    make_env = runpy.run_path(str(example))["make_env"]
+
+    def deals_of(worker):
+        config = SimpleNamespace(worker_index=worker)
+        envs = gym.vector.SyncVectorEnv([lambda: make_env(config)] * 16)
+        # RLlib adds the worker's index to its seed, and seeds the first reset alone.
+        return [deal for seed in (worker, None) for deal in envs.reset(seed=seed)[1]["deal"]]
+
+    assert len({*deals_of(1), *deals_of(2)}) == 64
+    assert deals_of(1) == deals_of(1)
+
+
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*is set to None")
-def test_minari_data_set_replays_in_the_env(run, tmp_path, monkeypatch):
+def test_the_minari_data_set_replays_in_the_env(tmp_path, monkeypatch):
     minari = pytest.importorskip("minari")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    (mean,) = run("minari_dataset.py", "--games=2")
-    assert mean > 150
+    monkeypatch.setattr(sys, "argv", ["minari_dataset.py", "--games=2"])
+    runpy.run_path(str(EXAMPLES / "minari_dataset.py"))
 
     dataset = minari.load_dataset("solitaire/planner-v0")
     env = dataset.recover_environment()

@@ -1,9 +1,8 @@
 """`solitaire train`."""
 
-import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -11,7 +10,6 @@ from solitaire_agents.cli import options
 from solitaire_agents.cli.output import print_table, progress_bar
 from solitaire_agents.cli.pasting import command_line
 from solitaire_agents.printable import printable
-from solitaire_envs.errors import InputError
 
 INTERRUPTED = 130
 INIT_HELP = (
@@ -39,9 +37,7 @@ def train(
     imitate: Annotated[
         int | None, typer.Option(metavar="GAMES", help="First imitate the planner for this long.")
     ] = None,
-    changes: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help=SET_HELP)
-    ] = None,
+    changes: Annotated[list[str] | None, options.set_option(SET_HELP)] = None,
     checkpoint_every: Annotated[
         int | None, typer.Option(metavar="STEPS", help="A tenth of the run, up to 1,000,000.")
     ] = None,
@@ -58,7 +54,7 @@ def train(
     threads: Annotated[int, typer.Option(help="How many threads torch uses.")] = 1,
 ) -> None:
     """Train a policy, with checkpoints, a TensorBoard log and a learning curve."""
-    tuning = dict(map(_name_and_value, changes or []))
+    tuning = options.parse_settings(changes)
 
     from solitaire_agents import learning
     from solitaire_envs.registry import bare_id
@@ -90,18 +86,6 @@ def train(
         print(printable(f"Stopped. To carry on from the last checkpoint: {again}"), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
     _print_summary(env_id, folder)
-
-
-def _name_and_value(change: str) -> tuple[str, Any]:
-    name, equals, text = (part.strip() for part in change.partition("="))
-    if not equals:
-        raise InputError(f"--set takes NAME=VALUE, such as gamma=0.99, not {change!r}")
-    for read in int, float, lambda word: json.loads(word.lower()):
-        try:
-            return name, read(text)
-        except ValueError:
-            continue
-    return name, text
 
 
 def _print_checkpoint(row: dict[str, float]) -> None:
