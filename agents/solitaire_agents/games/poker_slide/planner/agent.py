@@ -33,10 +33,9 @@ class PokerSlidePlanner:
                 f"the Poker Slide planner takes effort and objective, not {', '.join(unknown)}"
             )
         whole_number("seed", seed, 0)
-        effort = positive_number("effort", effort, MAX_EFFORT)
-        to_win = one_of("objective", objective, OBJECTIVES) == "win"
+        self._effort = positive_number("effort", effort, MAX_EFFORT)
+        self._to_win = one_of("objective", objective, OBJECTIVES) == "win"
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
-        self._planner = Planner(shipped_weights(), effort, to_win)
 
     def act(
         self,
@@ -47,7 +46,9 @@ class PokerSlidePlanner:
         seen = CARDS.records(observations)
         legal = checked_masks(masks, len(seen), ACTIONS) != 0
         actions = np.zeros(len(seen), np.int64)
+        # Each call has its own scratch memory, so threads may share the agent.
+        planner = Planner(shipped_weights(), self._effort, self._to_win)
         for game in np.flatnonzero(legal.any(axis=1)):
             check_position(seen[game])
-            actions[game] = self._planner.choose(seen[game], legal[game])
+            actions[game] = planner.choose(seen[game], legal[game])
         return actions

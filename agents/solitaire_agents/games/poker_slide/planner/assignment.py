@@ -1,6 +1,6 @@
-"""Target assignment: which targets get a row, and what they are worth together.
+"""Target assignment: which targets get a row, and their joint value.
 
-A living target's priority is what it would gain in its home row. The highest priority is assigned
+A live target's priority is what it would gain in its home row. The highest priority is assigned
 first, then the highest that needs neither that row nor those cards, and so on.
 """
 
@@ -18,13 +18,13 @@ from solitaire_agents.games.poker_slide.planner.features import (
 )
 from solitaire_agents.games.poker_slide.planner.shapes import NO_ROW
 from solitaire_agents.games.poker_slide.planner.targets import (
-    APART,
     CARDS_NEEDED,
+    DISJOINT,
     SLOTS,
     held_of,
     kind_of,
 )
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import inlined_kernel, kernel
 from solitaire_envs.poker_slide.actions import SIZE
 from solitaire_envs.poker_slide.rules import CELLS, LINES
 
@@ -45,23 +45,23 @@ CARDS_WITH_ROLES = np.count_nonzero(_by_card, axis=0).astype(np.uint8)
 COLUMN_ROLES = (_by_card << ROLE_BITS * np.arange(SIZE)[:, None]).sum(axis=0)
 
 
-@kernel
+@inlined_kernel
 def evaluate_target(
     weights: Weights, shapes: Shapes, workspace: Workspace, target: int, key: int
 ) -> float:
-    """Enter a target's priority under a new key, and return the change in its worth."""
+    """Store a target's values for a new key, and return the change in its base value."""
     after = workspace.after
     pattern, outline, home = features.target_entries(shapes, workspace, target, key)
     gain = weights[pattern + CHOSEN] + weights[outline + CHOSEN]
-    worth = weights[pattern + ALWAYS] + weights[outline + ALWAYS]
-    change = worth - after.worth[target]
+    base = weights[pattern + ALWAYS] + weights[outline + ALWAYS]
+    change = base - after.base_values[target]
     priority = max(0, min(int(gain * PRIORITIES_A_POINT), TOP_PRIORITY))
-    after.keys[target], after.worth[target], after.gains[target] = key, worth, gain
+    after.keys[target], after.base_values[target], after.gains[target] = key, base, gain
     after.priorities[target], after.homes[target] = priority * SLOTS + target, home
     return change
 
 
-@kernel
+@inlined_kernel
 def choose_targets(workspace: Workspace) -> None:
     after, best = workspace.after, np.int16(0)
     for target in range(SLOTS):
@@ -78,7 +78,7 @@ def choose_targets(workspace: Workspace) -> None:
         for target in range(SLOTS):
             elsewhere = np.int16(-np.int16(after.homes[target] != row))
             priority = np.int16(
-                workspace.open_priorities[target] & APART[winner, target] & elsewhere
+                workspace.open_priorities[target] & DISJOINT[winner, target] & elsewhere
             )
             workspace.open_priorities[target] = priority
             best = max(best, priority)
@@ -90,9 +90,9 @@ def entry_count(workspace: Workspace) -> int:
     return LINES + 1 + workspace.chosen_count
 
 
-@kernel
+@inlined_kernel
 def chosen_value(weights: Weights, workspace: Workspace) -> float:
-    """Choose the targets. Return their gains, plus the `entries` for how they get on together."""
+    """Choose the targets. Return their gains plus the weights of their joint features."""
     choose_targets(workspace)
     after, value = workspace.after, np.float32(0)
     going_down = going_up = needed = held = columns = 0

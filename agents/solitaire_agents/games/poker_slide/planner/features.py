@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from solitaire_agents.games.poker_slide.planner.shapes import OUTLINES, PATTERNS, shape_number
 from solitaire_agents.games.poker_slide.planner.targets import KINDS, held_of, kind_of
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import inlined_kernel, kernel
 from solitaire_envs.game import Record
 from solitaire_envs.poker_slide.actions import RESERVES, SIZE
 from solitaire_envs.poker_slide.hands import HAND_NAMES
@@ -57,7 +57,7 @@ def split(weights: NDArray[np.floating]) -> dict[str, NDArray[np.floating]]:
     return {name: part.reshape(shape) for (name, shape), part in parts}
 
 
-@kernel
+@inlined_kernel
 def target_entries(
     shapes: Shapes, workspace: Workspace, target: int, key: int
 ) -> tuple[np.uint64, np.uint64, int]:
@@ -71,7 +71,7 @@ def target_entries(
 
 @kernel
 def choice_entry(workspace: Workspace, order: int, kind: int, level: int) -> np.uint64:
-    """For the `order`-th target to be given a row: the later ones are harder to bring home."""
+    """For the `order`-th target to be given a row: the later ones are harder to complete."""
     entry = ((workspace.stage * SIZE + order) * KINDS + kind) * PRIORITY_LEVELS + level
     return np.uint64(CHOICES_AT + entry)
 
@@ -89,7 +89,7 @@ def column_entry(workspace: Workspace, column: int, roles: int) -> np.uint64:
 
 @kernel
 def needs_entry(workspace: Workspace, unseen: int, held: int) -> np.uint64:
-    """For the unseen and the held cards that the chosen targets need. The rest are in the way."""
+    """For the unseen and the held cards that the chosen targets need. The rest must be dropped."""
     return np.uint64(NEEDS_AT + (workspace.unseen * STOCK + unseen) * RESERVE_COUNTS + held)
 
 

@@ -24,7 +24,7 @@ from solitaire_agents.games.poker_slide.planner.search import (
 )
 from solitaire_agents.games.poker_slide.planner.shapes import CARDS_AT_HOME, SHAPES, STRAY_CARDS
 from solitaire_agents.games.poker_slide.planner.targets import CARDS_NEEDED, KIND_POINTS
-from solitaire_agents.games.poker_slide.planner.value import counted_lines, standing_value
+from solitaire_agents.games.poker_slide.planner.value import base_value, counted_lines
 from solitaire_envs.cards import NO_CARD, Cards, pack
 from solitaire_envs.compiled import entry, kernel
 from solitaire_envs.core.deals import shuffle
@@ -52,7 +52,7 @@ def first_weights() -> Weights:
 
 
 @kernel
-def nudge(weights: Weights, visits: Weights, entry: np.uint64, step: float) -> None:
+def update_weight(weights: Weights, visits: Weights, entry: np.uint64, step: float) -> None:
     visits[entry] += 1
     weights[entry] += step / np.sqrt(1 + visits[entry] / EARLY_VISITS)
 
@@ -64,28 +64,28 @@ def learn_table(
     shapes: Shapes,
     workspace: Workspace,
     table: rules.Table,
-    goal: float,
+    td_target: float,
 ) -> float:
-    """Move the value of a table with no card in hand towards `goal`, and return what it was."""
-    value = standing_value(weights, shapes, workspace, table) + chosen_value(weights, workspace)
+    """Move the value of a table with no card in hand towards `td_target`. Return what it was."""
+    value = base_value(weights, shapes, workspace, table) + chosen_value(weights, workspace)
     reserves = features.reserves_entry(workspace, workspace.held, workspace.unused)
     value += weights[reserves]
-    error = goal - value
-    nudge(weights, visits, reserves, error * CHOSEN_RATE)
+    error = td_target - value
+    update_weight(weights, visits, reserves, error * CHOSEN_RATE)
     for targets, part, rate in (
-        (workspace.living[: workspace.living_count], ALWAYS, ALWAYS_RATE),
+        (workspace.live[: workspace.live_count], ALWAYS, ALWAYS_RATE),
         (workspace.chosen[: workspace.chosen_count], CHOSEN, CHOSEN_RATE),
     ):
         for target in targets:
             key = workspace.after.keys[target]
             pattern, outline, _ = features.target_entries(shapes, workspace, target, key)
-            nudge(weights, visits, pattern + part, error * rate)
-            nudge(weights, visits, outline + part, error * rate)
+            update_weight(weights, visits, pattern + part, error * rate)
+            update_weight(weights, visits, outline + part, error * rate)
     for index in range(entry_count(workspace)):
-        nudge(weights, visits, workspace.entries[index], error * OTHER_RATE)
+        update_weight(weights, visits, workspace.entries[index], error * OTHER_RATE)
     for line in range(counted_lines(workspace)):
         hand = features.hand_entry(workspace, line, table.hands[line])
-        nudge(weights, visits, hand, error * OTHER_RATE)
+        update_weight(weights, visits, hand, error * OTHER_RATE)
     return value
 
 
@@ -118,12 +118,12 @@ def _learn(
                 history[table.turns_left] = table
                 history[table.turns_left].in_hand = NO_CARD
         scores[game] = rules.score_of(table)
-        goal = float(scores[game])
+        td_target = float(scores[game])
         for turns_left in range(1, rules.STOCK):
             value = learn_table(
-                weights, visits, shapes, search.workspace, history[turns_left], goal
+                weights, visits, shapes, search.workspace, history[turns_left], td_target
             )
-            goal = value + TRACE_DECAY * (goal - value)
+            td_target = value + TRACE_DECAY * (td_target - value)
 
 
 def learn(weights: Weights, visits: Weights, first_deal: int, games: int) -> NDArray[np.int64]:

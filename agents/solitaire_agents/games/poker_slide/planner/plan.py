@@ -60,7 +60,7 @@ def exact_nodes(unseen: int, full: int, unused: int) -> int:
 
 
 @entry
-def _study(
+def _search_root(
     weights: Weights,
     shapes: Shapes,
     search: Search,
@@ -134,6 +134,6 @@ class Planner:
         """The candidates, best first; or in the order given if the search ran into its limit."""
         values = np.empty(len(candidates))
         work = self._weights, SHAPES, self._search, self._tables, self._nodes
-        if _study(*work, seen, candidates, depth, limit, self.ratings, values):
+        if _search_root(*work, seen, candidates, depth, limit, self.ratings, values):
             return candidates[np.argsort(-values, kind="stable")]
         return candidates

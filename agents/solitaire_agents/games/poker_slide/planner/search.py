@@ -1,6 +1,6 @@
 """Expectimax over the cards that can come next, on the plays that the learned value rates best.
 
-`tables[level]` and `nodes[level]` are the line of play under study. A table's stock holds the
+`tables[level]` and `nodes[level]` are the line of play being searched. A table's stock holds the
 unseen cards in any order: each is brought to the front in turn.
 """
 
@@ -28,7 +28,7 @@ Records = NDArray[np.void]
 
 LEVELS = STOCK + RESERVES + 1
 NO_LIMIT = 2**62
-# How far the final score may fall from the value, as the scale of a logistic curve.
+# How far the final score may lie from the value, as the scale of a logistic curve.
 SPREAD_BY_UNSEEN = 4.0 * np.sqrt(np.arange(STOCK)) + 0.01
 POINT_IN_WINS = 1e-9  # Points break ties between equal chances.
 
@@ -110,8 +110,8 @@ def open_node(
     for action in range(ARROWS):
         if node.ratings[action] > node.ratings[best]:
             best = action
-    # A reserve's play is rated as if the card in hand could wait, which flatters it: it is always
-    # followed up. On the last turn its rating does not compare with a final score.
+    # A reserve's play is rated as if the card in hand could wait, which overrates it, so the
+    # search always goes on from it. On the last turn its rating is not a final score.
     floor = UNRATED / 2 if last or search.exact else node.ratings[best] - search.margin
     if node.depth > 0:
         shortlist(node, 0, ARROWS, floor, search.width)

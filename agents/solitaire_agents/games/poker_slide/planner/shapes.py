@@ -44,7 +44,7 @@ def _outlines(rows: Numbers) -> Numbers:
 
 
 def _gathering(rows: Numbers, home: int) -> Numbers:
-    """For each shape, the trouble of gathering it in row `home`, then the parts of its pattern."""
+    """For each shape, the cost of gathering it in row `home`, then the parts of its pattern."""
     taken = rows[home].copy()
     strays = np.zeros((4, rows.shape[1]), np.int64)  # One, two or more rows away; blocked.
     for distance in range(1, SIZE):
@@ -55,8 +55,8 @@ def _gathering(rows: Numbers, home: int) -> Numbers:
             taken |= rows[row]
     from_edge = np.full_like(taken, min(home, SIZE - 1 - home))
     at_home = np.minimum(rows[home], MIRRORED[rows[home]])
-    trouble = np.array([4, 5, 6, 7]) @ strays + 100 * (at_home == 0)
-    return np.stack([trouble, at_home, from_edge, *strays])
+    cost = np.array([4, 5, 6, 7]) @ strays + 100 * (at_home == 0)
+    return np.stack([cost, at_home, from_edge, *strays])
 
 
 def _describe() -> tuple[NDArray[np.void], Numbers]:

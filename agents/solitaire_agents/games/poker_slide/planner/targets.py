@@ -47,8 +47,8 @@ for _card in CODES.values():
     CARD_TARGETS[_card, : len(_targets)] = _targets
 
 # All bits set where two targets share no card.
-APART = np.zeros((SLOTS, SLOTS), np.int16)
-APART[:TARGETS, :TARGETS] = [[-a.isdisjoint(b) for b in TARGET_CARDS] for a in TARGET_CARDS]
+DISJOINT = np.zeros((SLOTS, SLOTS), np.int16)
+DISJOINT[:TARGETS, :TARGETS] = [[-a.isdisjoint(b) for b in TARGET_CARDS] for a in TARGET_CARDS]
 
 _bits = 1 << ARROW_CELLS.astype(np.int64)
 ENTRY, SLIDING, EXIT = _bits[:, 0].copy(), _bits[:, :-1].sum(axis=1), _bits[:, -1].copy()

@@ -63,7 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--seed", type=int, default=0, help="picks the deals (default: 0)")
     try:
         print(printable(train(**vars(parser.parse_args(arguments)))))
-    except (ValueError, OSError) as error:
+    except (InputError, OSError) as error:
         parser.exit(2, f"train: {printable(error)}\n")
 
 

@@ -1,4 +1,4 @@
-"""The final score that a table promises, and the same for every play from it.
+"""The value function: a table's expected final score, and that after each play from it.
 
 The value builds rows, and columns feed them: for the other way round, transpose the grid.
 """
@@ -17,7 +17,7 @@ from solitaire_agents.games.poker_slide.planner.features import (
 from solitaire_agents.games.poker_slide.planner.targets import ENTRY, EXIT, HELD, SLIDING, pushed
 from solitaire_agents.games.poker_slide.planner.workspace import SOURCES, card_at, locate_targets
 from solitaire_envs.cards import NO_CARD
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import inlined_kernel, kernel
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import (
     ACTIONS,
@@ -51,19 +51,16 @@ def counted_lines(workspace: Workspace) -> int:
 
 
 @kernel
-def standing_value(
-    weights: Weights, shapes: Shapes, workspace: Workspace, table: rules.Table
-) -> float:
-    """Locate the targets, and return the value but for the chosen ones and the reserves."""
+def base_value(weights: Weights, shapes: Shapes, workspace: Workspace, table: rules.Table) -> float:
+    """Locate the targets, and return the value without the chosen ones and the reserves."""
     locate_targets(workspace, table)
     value = 0.0
-    for index in range(workspace.living_count):
-        target = workspace.living[index]
+    for index in range(workspace.live_count):
+        target = workspace.live[index]
         value += evaluate_target(weights, shapes, workspace, target, workspace.after.keys[target])
     for line in range(counted_lines(workspace)):
-        workspace.line_values[line] = weights[
-            features.hand_entry(workspace, line, table.hands[line])
-        ]
+        entry = features.hand_entry(workspace, line, table.hands[line])
+        workspace.line_values[line] = weights[entry]
         value += workspace.line_values[line]
     return value
 
@@ -76,19 +73,19 @@ def push_copy(workspace: Workspace, table: rules.Table, arrow: int) -> None:
     rules.push(workspace.grid, arrow, table.in_hand)
 
 
-@kernel
+@inlined_kernel
 def line_change(weights: Weights, workspace: Workspace, line: int) -> float:
     entry = features.hand_entry(workspace, line, hand_of(rules.line_of(workspace.grid, line)))
     return weights[entry] - workspace.line_values[line]
 
 
-@kernel
+@inlined_kernel
 def slide(weights: Weights, shapes: Shapes, workspace: Workspace, arrow: int) -> float:
-    """Evaluate the targets that a push moves, and return the change in their worth."""
+    """Evaluate the targets that a push moves, and return the change in their base values."""
     workspace.after = workspace.before
     keys, cells, moved = workspace.before.keys, SLIDING[arrow] | EXIT[arrow], np.uint64(0)
-    for index in range(workspace.living_count):
-        target = workspace.moved[moved] = workspace.living[index]
+    for index in range(workspace.live_count):
+        target = workspace.moved[moved] = workspace.live[index]
         moved += np.uint64(keys[target] & cells != 0)
     change = 0.0
     for index in range(moved):
@@ -97,11 +94,11 @@ def slide(weights: Weights, shapes: Shapes, workspace: Workspace, arrow: int) ->
     return change
 
 
-@kernel
+@inlined_kernel
 def move_card(
     weights: Weights, shapes: Shapes, workspace: Workspace, source: int, move: int
 ) -> float:
-    """Add `move` to the keys of a held card's targets, and return the change in their worth."""
+    """Add `move` to the keys of a held card's targets. Return the change in their base values."""
     change = 0.0
     for index in range(workspace.source_counts[source]):
         target = workspace.source_targets[source, index]
@@ -118,15 +115,15 @@ def rate_plays(
     """Give each legal action the value of the table after it, before the next card shows."""
     for action in range(ACTIONS):
         ratings[action] = UNRATED
-    standing = standing_value(weights, shapes, workspace, table)
+    base = base_value(weights, shapes, workspace, table)
     if workspace.unused > 0:
         entry = features.reserves_entry(workspace, workspace.held, workspace.unused - 1)
-        ratings[TO_RESERVE] = standing + chosen_value(weights, workspace) + weights[entry]
-    standing += weights[features.reserves_entry(workspace, workspace.held - 1, workspace.unused)]
+        ratings[TO_RESERVE] = base + chosen_value(weights, workspace) + weights[entry]
+    base += weights[features.reserves_entry(workspace, workspace.held - 1, workspace.unused)]
     workspace.before = workspace.after
     for arrow in range(ARROWS):
         # All but the card that enters is the same for every source.
-        slid, sources_left = standing + slide(weights, shapes, workspace, arrow), workspace.held
+        slid, sources_left = base + slide(weights, shapes, workspace, arrow), workspace.held
         if counted_lines(workspace):
             push_copy(workspace, table, arrow)
             for index in range(ENTRY_LINES, LINES_A_PUSH):

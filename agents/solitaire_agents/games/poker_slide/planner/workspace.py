@@ -28,8 +28,8 @@ TARGETS_A_CARD = CARD_TARGETS.shape[1]
 
 TARGET_VALUES = record(
     ("keys", np.int32, (SLOTS,)),
-    ("worth", np.float32, (SLOTS,)),  # Whether chosen or not.
-    ("gains", np.float32, (SLOTS,)),  # If chosen.
+    ("base_values", np.float32, (SLOTS,)),  # What a target adds, chosen or not.
+    ("gains", np.float32, (SLOTS,)),  # What it adds besides, if chosen.
     ("priorities", np.int16, (SLOTS,)),
     ("homes", np.int16, (SLOTS,)),
 )
@@ -41,10 +41,10 @@ WORKSPACE = record(
     ("phase", np.int64),
     ("held", np.int64),
     ("unused", np.int64),
-    ("living_count", np.int64),
-    ("living", np.uint8, (SLOTS,)),
+    ("live_count", np.int64),
+    ("live", np.uint8, (SLOTS,)),
     ("source_counts", np.uint8, (SOURCES,)),
-    ("source_targets", np.uint8, (SOURCES, TARGETS_A_CARD)),  # The living ones of each held card.
+    ("source_targets", np.uint8, (SOURCES, TARGETS_A_CARD)),  # The live ones of each held card.
     ("line_values", np.float32, (LINES,)),
     # Of the play that is being rated:
     ("after", TARGET_VALUES),
@@ -63,7 +63,7 @@ def card_at(table: rules.Table, source: int) -> int:
 
 
 @kernel
-def is_living(workspace: Workspace, target: int) -> bool:
+def is_live(workspace: Workspace, target: int) -> bool:
     return target < TARGETS and kind_of(target, workspace.after.keys[target]) != DEAD
 
 
@@ -76,16 +76,15 @@ def locate(workspace: Workspace, card: int, place: int) -> None:
 @kernel
 def locate_targets(workspace: Workspace, table: rules.Table) -> None:
     """Find every target's cards. A card in hand counts as if it lay in a reserve."""
+    after = workspace.after
     for target in range(SLOTS):
-        workspace.after.keys[target] = workspace.after.priorities[target] = workspace.after.worth[
-            target
-        ] = 0
+        after.keys[target] = after.priorities[target] = after.base_values[target] = 0
     for cell in range(CELLS):
         locate(workspace, table.grid[cell], 1 << cell)
     for card in range(rules.CARDS):
         if table.discarded[card]:
             locate(workspace, FIRST_CARD + card, GONE)
-    workspace.held = workspace.living_count = 0
+    workspace.held = workspace.live_count = 0
     for source in range(SOURCES):
         card, count = card_at(table, source), 0
         if card != NO_CARD:
@@ -93,14 +92,12 @@ def locate_targets(workspace: Workspace, table: rules.Table) -> None:
             workspace.held += 1
             for index in range(TARGETS_A_CARD):
                 target = workspace.source_targets[source, count] = CARD_TARGETS[card, index]
-                count += is_living(workspace, target)
+                count += is_live(workspace, target)
         workspace.source_counts[source] = count
     for target in range(TARGETS):
-        workspace.living[workspace.living_count] = target
-        workspace.living_count += is_living(workspace, workspace.living[workspace.living_count])
+        workspace.live[workspace.live_count] = target
+        workspace.live_count += is_live(workspace, workspace.live[workspace.live_count])
     workspace.unused = RESERVES - rules.first_unused_reserve(table)
     workspace.unseen = table.turns_left - (table.in_hand != NO_CARD)
-    workspace.stage, workspace.phase = (
-        STAGE_BY_UNSEEN[workspace.unseen],
-        PHASE_BY_UNSEEN[workspace.unseen],
-    )
+    workspace.stage = STAGE_BY_UNSEEN[workspace.unseen]
+    workspace.phase = PHASE_BY_UNSEEN[workspace.unseen]
