@@ -1,6 +1,8 @@
 import copy
 import functools
+import pickle
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
@@ -70,6 +72,7 @@ def expected(game, worth, action=None):
     return np.mean(outcomes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_it_wins_with_scores_far_above_150(objective):
     result = evaluate(
@@ -79,6 +82,7 @@ def test_it_wins_with_scores_far_above_150(objective):
     assert result.mean_score > 360
 
 
+@pytest.mark.slow
 def test_search_beats_the_value_alone():
     shallow, deep = (
         evaluate(
@@ -110,6 +114,22 @@ def test_play_is_the_same_alone_as_in_a_batch_and_for_any_seed(tmp_path):
     for game in list(read_games(tmp_path / "games"))[::-4]:
         steps, _ = play(make("planner", POKER), deck(POKER, game.deal))
         assert [action for _, action in steps] == game.actions
+
+
+def test_threads_that_share_a_planner_get_the_plays_that_each_gets_alone():
+    agent = make("planner", POKER, effort=0.5)
+    decks = [deck(POKER, VALIDATION + game) for game in range(4)]
+    alone = [play(agent, cards) for cards in decks]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(functools.partial(play, agent), decks)) == alone
+
+
+def test_a_used_planner_plays_on_after_a_pickle_that_makes_arrays_read_only():
+    agent, cards = make("planner", POKER, effort=0.2), deck(POKER, VALIDATION)
+    game, buffers = play(agent, cards), []
+    pickled = pickle.dumps(agent, protocol=5, buffer_callback=buffers.append)
+    arrived = pickle.loads(pickled, buffers=[bytes(buffer.raw()) for buffer in buffers])
+    assert play(arrived, cards) == game
 
 
 def test_a_transposed_grid_gets_the_transposed_play():

@@ -6,6 +6,7 @@ from solitaire_agents.games.poker_slide.planner import features, learning, shape
 from solitaire_envs.core.arguments import DEAL_SETS
 
 
+@pytest.mark.slow
 def test_a_few_thousand_games_teach_it_to_win():
     weights = learning.first_weights()
     scores = learning.learn(weights, np.zeros_like(weights), train.FIRST_DEAL, 3000)
@@ -65,7 +66,7 @@ def test_the_shipped_tables_are_small_and_of_the_default_run():
 @pytest.mark.parametrize(
     ("array", "notes", "message"),
     [
-        ([1.0, 2.0], {"version": "2"}, "format version '2'.*upgrade"),
+        ([1.0, 2.0], {"version": "2"}, "has format '2'.*upgrade"),
         ([1.0, 2.0], {"format": "other"}, "not a file of the Poker Slide planner"),
         ([1.0], {}, "does not hold the arrays"),
         ([1.0, np.nan], {}, "not finite"),
