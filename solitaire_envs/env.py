@@ -9,8 +9,8 @@ import numpy as np
 from solitaire_envs.core import episode
 from solitaire_envs.core.arguments import LAST_DEAL, whole_number
 from solitaire_envs.core.batch import Batch, make_info, read_seed
-from solitaire_envs.core.deals import shuffled
 from solitaire_envs.core.episode import Array
+from solitaire_envs.core.hidden import reshuffle
 from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
 from solitaire_envs.errors import InputError
 
@@ -32,6 +32,7 @@ class SolitaireEnv(gym.Env[Array, Any]):
 
     Arguments:
         obs_type: `"features"` or `"cards"`.
+        open_cards: add `hidden_cards()` to the observation, as its last field `hidden`.
         deals: where resets draw from: `"train"`, `"validation"`, `"test"` or `(first, count)`.
         on_illegal: `"ignore"` keeps the position and pays `illegal_reward` (-1); or `"raise"`.
         render_mode: `None`, `"ansi"`, `"human"` or `"rgb_array"`.
@@ -93,6 +94,10 @@ class SolitaireEnv(gym.Env[Array, Any]):
         """1 for each legal action, as `int8`. An ended game has none."""
         return self._batch.masks()[0]
 
+    def hidden_cards(self) -> Array:
+        """The hidden cards' codes in place, and 0 elsewhere: for a critic, never an agent."""
+        return self._batch.hidden_cards()[0]
+
     def observe(self) -> tuple[Array, dict[str, Any]]:
         """The observation and `info` of the game as it stands, such as after `restore_state`."""
         self._batch.require_started()
@@ -132,9 +137,5 @@ class SolitaireEnv(gym.Env[Array, Any]):
             seed = int(self.np_random.integers(LAST_DEAL))
         seed = whole_number("seed", seed, 0) % (LAST_DEAL + 1)
         current = self._batch.episodes[0]
-        places = self._batch.game.unseen(current["game"])
-        # Sorted first, so that the outcome says nothing of the true order.
-        cards = shuffled(np.sort(np.concatenate(places)), seed)
-        for place in places:
-            place[:], cards = cards[: len(place)], cards[len(place) :]
+        reshuffle(self._batch.game, current["game"], seed)
         current["deal"] = episode.GIVEN_DECK

@@ -6,16 +6,24 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from solitaire_envs.cards import Cards
+from solitaire_envs.cards import NAMES, Cards
+from solitaire_envs.core.arguments import one_of
+from solitaire_envs.errors import InputError
 from solitaire_envs.layout import Layout
 
+Array = NDArray[Any]
 # One element of a structured array. Compiled code reads its fields as attributes.
 Record = Any
+# What is impossible about an observation: a key of `Reader.faults`, and the card or place it names.
+Fault = tuple[int, int]
+POSSIBLE = 0
 # The kernels of a game.
 Start = Callable[[Record, Cards, Record], None]  # (state, deck, settings)
 Step = Callable[[Record, int, Record], float]  # (state, legal action, settings) -> reward
 Write = Callable[[Record, Record], None]  # (state, zeroed record of the layout's dtype)
+Read = Callable[[Record, Record, Record], Fault]  # ("cards" record, zeroed state, settings)
 
 
 @functools.cache
@@ -38,8 +46,50 @@ def outcome_fields(actions: int) -> list[tuple[Any, ...]]:
 
 
 class Observation(NamedTuple):
+    """One `obs_type`: its fields, and the kernel that fills them with what the player sees."""
+
     layout: Layout
     write: Write
+
+
+class Hidden(NamedTuple):
+    """The places that can hide a card, as one row of codes with 0 where a place hides none.
+
+    Attributes:
+        size: the length of the row.
+        write: the kernel `(state, zeroed row)` that copies the hidden cards into the row.
+        read: the kernel `(row, state)` that copies them back, in another order.
+        deal: the action, if any, that turns up so many cards that `turns_up` cannot choose one.
+    """
+
+    size: int
+    write: Callable[[Record, Cards], None]
+    read: Callable[[Cards, Record], None]
+    deal: int | None = None
+
+
+class Reader(NamedTuple):
+    """How a `"cards"` observation becomes a state again.
+
+    Attributes:
+        read: the kernel `(observation, zeroed state, settings)` that fills the state, with the
+            unseen cards in the hidden places in any order. It returns `POSSIBLE, 0`, or a key of
+            `faults` and a number. Its observation is within the layout's bounds, and no more.
+        faults: for each key from 1, what is impossible, where `{number}` stands for that number
+            and `{card}` for the card of that code.
+    """
+
+    read: Read
+    faults: Mapping[int, str]
+
+
+def refuse_fault(faults: Mapping[int, str], fault: Fault, index: int = 0, games: int = 1) -> None:
+    """Raise if a reader found a fault, in observation `index` of a batch of `games`."""
+    kind, number = fault
+    if kind != POSSIBLE:
+        cause = faults[kind].format(number=number, card=NAMES.get(number))
+        position = "the position" if games == 1 else f"position {index}"
+        raise InputError(f"{position} is impossible: {cause}")
 
 
 @dataclass(frozen=True)
@@ -58,7 +108,27 @@ class Game:
     notation: str | None = None  # The module whose `NOTATION` reads and writes moves as text.
     resign: int | None = None  # The action that gives the game up.
     score_can_fall: bool = False  # If so, an unfinished game counts 0, so that stalling never pays.
+    hidden: Hidden | None = None  # For `hidden_cards`, `open_cards`, `turns_up` and `reader`.
+    reader: Reader | None = None  # For `Simulator.from_observations`.
 
     @property
     def actions(self) -> int:
         return self.state["legal"].shape[0]
+
+    def part(self, name: str) -> Any:
+        """An optional part, for a call that cannot do without it."""
+        if (part := getattr(self, name)) is None:
+            raise InputError(
+                f"this needs the part {name!r}, which the game's Game lacks; "
+                "docs/adding-a-game.md shows how to write it"
+            )
+        return part
+
+    def layout(self, obs_type: str, open_cards: bool = False) -> Layout:
+        """The fields of an observation. With `open_cards`, the last is `hidden`."""
+        layout = self.observations[one_of("obs_type", obs_type, self.observations)].layout
+        return layout.with_hidden(self.part("hidden").size) if open_cards else layout
+
+    def settings_array(self) -> Array:
+        """The settings as an array of one record, which is how compiled code takes them."""
+        return np.array([self.settings], self.settings.dtype)

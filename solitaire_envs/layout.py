@@ -1,5 +1,6 @@
 """Named fields over a flat observation."""
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_envs.cards import LAST_CARD
 from solitaire_envs.errors import InputError
 
 ONE_GAME = "give one game as observation[None] and mask[None]"
@@ -43,6 +45,10 @@ class Layout:
     def __hash__(self) -> int:
         return hash(self.dtype)
 
+    def with_hidden(self, size: int) -> "Layout":
+        """The layout under `open_cards`: these fields, then the codes of `size` hidden places."""
+        return _layout(*self.fields.values(), Field("hidden", (size,), LAST_CARD))
+
     def space(self) -> gym.spaces.Box:
         return gym.spaces.Box(0, self.high, dtype=np.int8)
 
@@ -69,4 +75,14 @@ class Layout:
             )
         if not ((rows >= 0) & (rows <= self.high)).all():
             raise InputError("an observation has values outside its space")
-        return rows.astype(np.int8, copy=False).view(self.dtype).reshape(-1)
+        whole = rows.astype(np.int8, copy=False)
+        if rows.dtype.kind == "f" and (whole != rows).any():
+            raise InputError(
+                "an observation has values that are not whole numbers: "
+                "give it as the env does, neither rescaled nor normalised"
+            )
+        return whole.view(self.dtype).reshape(-1)
+
+
+# One object for equal layouts, or numba would compare their dtypes field by field on every call.
+_layout = functools.cache(Layout)

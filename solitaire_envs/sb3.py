@@ -83,6 +83,10 @@ class SolitaireVecEnv(VecEnv):
         """1 for each legal action of each game, as `int8`."""
         return self._batch.masks()
 
+    def hidden_cards(self) -> Array:
+        """Each game's hidden cards in place, and 0 elsewhere: for a critic, never an agent."""
+        return self._batch.hidden_cards()
+
     def render(self, mode: str | None = None) -> Any:
         """All games in one text, one picture or the terminal, by `render_mode`."""
         if self.render_mode in ("ansi", "human") and mode in (None, self.render_mode):

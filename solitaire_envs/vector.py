@@ -96,6 +96,10 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         """1 for each legal action of each game, as `int8`. An ended game has none."""
         return self._batch.masks()
 
+    def hidden_cards(self) -> Array:
+        """Each game's hidden cards in place, and 0 elsewhere: for a critic, never an agent."""
+        return self._batch.hidden_cards()
+
     def render(self) -> Any:
         frames = self._renderer.render(range(self.num_envs), self.metadata["render_fps"])
         return None if frames[0] is None else tuple(frames)

@@ -13,10 +13,12 @@ from solitaire_envs.core.arguments import (
     deal_number,
     deal_range,
     finite_number,
+    flag,
     one_of,
     whole_number,
 )
 from solitaire_envs.core.episode import Array
+from solitaire_envs.core.hidden import hidden_cards
 from solitaire_envs.core.threads import run_shared
 from solitaire_envs.decks import parse_deck
 from solitaire_envs.errors import InputError
@@ -72,6 +74,7 @@ class Batch:
         /,
         *,
         obs_type: str = "features",
+        open_cards: bool = False,
         deals: str | tuple[int, int] = "train",
         on_illegal: str = "ignore",
         illegal_reward: float = -1.0,
@@ -81,8 +84,8 @@ class Batch:
         self.size = whole_number("the number of envs", size, 1, MAX_GAMES)
         self.num_threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
         self.game = load_game(env_id, **game_arguments)
-        self.obs_type = one_of("obs_type", obs_type, self.game.observations)
-        self.layout = self.game.observations[obs_type].layout
+        self.obs_type = obs_type
+        self.layout = self.game.layout(obs_type, flag("open_cards", open_cards))
         self.actions = self.game.actions
 
         self.settings = np.zeros(1, episode.settings_dtype(self.game))
@@ -111,7 +114,9 @@ class Batch:
         self.episodes = self.memory.view(episode.episode_dtype(self.game)).reshape(-1)
         self.settings = self.settings.view(episode.settings_dtype(self.game))
         observation = self.game.observations[self.obs_type]
-        self.kernels = episode.kernels_for(self.game.start, self.game.step, observation)
+        self.kernels = episode.kernels_for(
+            self.game.start, self.game.step, observation, self.game.hidden
+        )
         self._final_observations = np.empty((self._final_rows, self.layout.size), np.int8)
         self._final_masks = np.empty((self._final_rows, self.actions), np.int8)
 
@@ -165,6 +170,10 @@ class Batch:
     def masks(self) -> Array:
         self.require_started()
         return self.episodes["game"]["legal"].copy()
+
+    def hidden_cards(self) -> Cards:
+        self.require_started()
+        return hidden_cards(self.game, self.episodes)
 
     def step(self, actions: Any) -> Step:
         return self._advance(self._read_actions(actions), resetting=False)

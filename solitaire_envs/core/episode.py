@@ -11,7 +11,7 @@ from solitaire_envs.compiled import as_int, entry, kernel
 from solitaire_envs.core.deals import draw_below, shuffle
 from solitaire_envs.core.intrinsics import as_record, copy, fill, prefetch_next
 from solitaire_envs.core.threads import Stretches, claim
-from solitaire_envs.game import Game, Observation, Record, Start, Step, Write, record
+from solitaire_envs.game import Game, Hidden, Observation, Record, Start, Step, Write, record
 
 Array = NDArray[Any]
 
@@ -77,9 +77,24 @@ def take_turn(step: Step, episode: Record, settings: Record, action: int) -> tup
 
 
 @kernel
-def show(write: Write, layout: np.dtype, episode: Record, values: Array, mask: Array) -> None:
+def write_nothing(state: Record, values: Array) -> None:
+    """Stands in for `Hidden.write` in a game without it."""
+
+
+@kernel
+def show(
+    write: Write,
+    write_hidden: Write,
+    shown: int,
+    layout: np.dtype,
+    episode: Record,
+    values: Array,
+    mask: Array,
+) -> None:
     fill(values, 0)
     write(episode.game, as_record(values, layout))
+    if len(values) > shown:
+        write_hidden(episode.game, values[shown:])
     copy(episode.game.legal, mask)
 
 
@@ -108,7 +123,9 @@ class Kernels(NamedTuple):
 
 
 @functools.cache
-def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
+def kernels_for(
+    start: Start, step: Step, observation: Observation, hidden: Hidden | None
+) -> Kernels:
     """The compiled calls of one game and observation type. Each compiles when first called.
 
     Each both resets and steps, so that an env compiles the rules only once.
@@ -116,6 +133,7 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
     any other function pickles differently in each process.
     """
     write, layout = observation.write, observation.layout.dtype
+    write_hidden, shown = hidden.write if hidden else write_nothing, layout.itemsize
 
     @entry
     def advance_one(
@@ -134,7 +152,7 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
                 reward, illegal = take_turn(step, episode, settings[0], action)
         elif deal != CARRY_ON:
             begin(start, episode, settings[0], deal)
-        show(write, layout, episode, values, mask)
+        show(write, write_hidden, shown, layout, episode, values, mask)
         return refused, reward, game.over, game.score, game.won, episode.deal, illegal
 
     @entry
@@ -172,7 +190,15 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
                 truncated = episode.steps == settings.max_steps
                 episode.ended = terminated or truncated
                 if episode.ended and settings.autoreset == SAME_STEP:
-                    show(write, layout, episode, final_observations[index], final_masks[index])
+                    show(
+                        write,
+                        write_hidden,
+                        shown,
+                        layout,
+                        episode,
+                        final_observations[index],
+                        final_masks[index],
+                    )
                     flags[FINAL_SUCCESS, index] = game.won
                     flags[FINAL_ILLEGAL, index] = illegal
                     numbers[FINAL_SCORE, index] = game.score
@@ -181,7 +207,7 @@ def kernels_for(start: Start, step: Step, observation: Observation) -> Kernels:
                     restarts += 1
             if deal != CARRY_ON:
                 begin(start, episode, settings, as_int(deal))
-            show(write, layout, episode, observations[index], masks[index])
+            show(write, write_hidden, shown, layout, episode, observations[index], masks[index])
             rewards[index] = reward
             flags[TERMINATED, index] = terminated
             flags[TRUNCATED, index] = truncated

@@ -6,18 +6,19 @@ Actions, `Discrete(81)`:
     bottom (3). 80 puts the stock card in the first reserve never used.
 
 The score is the points of the ten hands. The game ends with the last stock card, and a final score
-of 150 wins. `FEATURES` and `CARDS` name the observations' fields.
+of 150 wins. `FEATURES` and `CARDS` name the observations' fields, and `OPEN_FEATURES` and
+`OPEN_CARDS` those under `open_cards`.
 """
 
 import numpy as np
 
 from solitaire_envs.cards import Cards, pack
 from solitaire_envs.core.arguments import one_of
-from solitaire_envs.game import Game, Observation, Record
-from solitaire_envs.poker_slide import play, rules
-from solitaire_envs.poker_slide.observation import CARDS, FEATURES, write_cards, write_features
+from solitaire_envs.game import Game, Hidden, Observation, Reader, Record
+from solitaire_envs.poker_slide import observation, play, rules
+from solitaire_envs.poker_slide.observation import CARDS, FEATURES, OPEN_CARDS, OPEN_FEATURES
 
-__all__ = ["CARDS", "FEATURES", "define"]
+__all__ = ["CARDS", "FEATURES", "OPEN_CARDS", "OPEN_FEATURES", "define"]
 
 
 def define(reward: str = "points") -> Game:
@@ -31,13 +32,15 @@ def define(reward: str = "points") -> Game:
         start=play.start,
         step=play.step,
         observations={
-            "features": Observation(FEATURES, write_features),
-            "cards": Observation(CARDS, write_cards),
+            "features": Observation(FEATURES, observation.write_features),
+            "cards": Observation(CARDS, observation.write_cards),
         },
         unseen=_unseen,
         drawing="solitaire_envs.poker_slide.drawing",
         notation="solitaire_envs.poker_slide.notation",
         score_can_fall=True,
+        hidden=Hidden(observation.HIDDEN, observation.write_hidden, observation.read_hidden),
+        reader=Reader(play.read, observation.FAULTS),
     )
 
 

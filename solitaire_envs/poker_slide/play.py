@@ -4,9 +4,10 @@ import numpy as np
 
 from solitaire_envs.cards import NO_CARD, Cards
 from solitaire_envs.compiled import kernel
-from solitaire_envs.game import Record, outcome_fields, record
+from solitaire_envs.game import POSSIBLE, Fault, Record, outcome_fields, record
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import ACTIONS, NO_ACTION
+from solitaire_envs.poker_slide.observation import read_table
 
 State = Record
 Settings = Record
@@ -40,6 +41,15 @@ def start(state: State, deck: Cards, settings: Settings) -> None:
     state.last_action = NO_ACTION
     state.last_card = state.last_dropped = NO_CARD
     conclude(state)
+
+
+@kernel
+def read(cards: Record, state: State, settings: Settings) -> Fault:
+    fault = read_table(cards, state.table)
+    if fault[0] == POSSIBLE:
+        state.last_action = NO_ACTION
+        conclude(state)
+    return fault
 
 
 @kernel

@@ -82,6 +82,12 @@ def score_of(table: Table) -> int:
 
 
 @kernel
+def first_hidden(table: Table) -> int:
+    """Where the face-down cards begin in the stock: after the card in hand."""
+    return STOCK - table.turns_left + (table.turns_left > 0)
+
+
+@kernel
 def turn_up(table: Table) -> None:
     table.in_hand = NO_CARD
     if table.turns_left > 0:

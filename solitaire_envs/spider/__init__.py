@@ -6,19 +6,20 @@ Actions, `Discrete(212)`:
     210 deals, and 211 resigns.
 
 The score is the number of foundations. The game ends with eight of them, when the stock is gone
-and no move is left, or on resigning. `FEATURES` and `CARDS` name the observations' fields.
+and no move is left, or on resigning. `FEATURES` and `CARDS` name the observations' fields, and
+`OPEN_FEATURES` and `OPEN_CARDS` those under `open_cards`.
 """
 
 import numpy as np
 
 from solitaire_envs.cards import Cards, pack
 from solitaire_envs.core.arguments import flag, one_of
-from solitaire_envs.game import Game, Observation, Record
-from solitaire_envs.spider import play, rules
-from solitaire_envs.spider.actions import COLUMNS, RESIGN
-from solitaire_envs.spider.observation import CARDS, FEATURES, write_cards, write_features
+from solitaire_envs.game import Game, Hidden, Observation, Reader, Record
+from solitaire_envs.spider import observation, play, rules
+from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN
+from solitaire_envs.spider.observation import CARDS, FEATURES, OPEN_CARDS, OPEN_FEATURES
 
-__all__ = ["CARDS", "FEATURES", "define"]
+__all__ = ["CARDS", "FEATURES", "OPEN_CARDS", "OPEN_FEATURES", "define"]
 
 
 def define(
@@ -37,18 +38,20 @@ def define(
     return Game(
         pack=pack(suits, copies=rules.FOUNDATIONS // suits),
         state=play.STATE_WITH_HISTORY if no_repeats else play.STATE,
-        settings=np.array([(reward_kind, deal_on_empty)], play.SETTINGS)[0],
+        settings=np.array([(reward_kind, deal_on_empty, suits)], play.SETTINGS)[0],
         rules={"no_repeats": no_repeats, "deal_on_empty": deal_on_empty},
         start=play.start_without_repeats if no_repeats else play.start,
         step=play.step_without_repeats if no_repeats else play.step,
         observations={
-            "features": Observation(FEATURES, write_features),
-            "cards": Observation(CARDS, write_cards),
+            "features": Observation(FEATURES, observation.write_features),
+            "cards": Observation(CARDS, observation.write_cards),
         },
         unseen=_unseen,
         drawing="solitaire_envs.spider.drawing",
         notation="solitaire_envs.spider.notation",
         resign=RESIGN,
+        hidden=Hidden(observation.HIDDEN, observation.write_hidden, observation.read_hidden, DEAL),
+        reader=Reader(play.read_without_repeats if no_repeats else play.read, observation.FAULTS),
     )
 
 

@@ -1,13 +1,32 @@
-"""What a Spider player sees, as the layouts `FEATURES` and `CARDS`."""
+"""What a Spider player sees, as the layouts `FEATURES` and `CARDS`, written and read back."""
 
-from solitaire_envs.cards import FACE_DOWN, KING, LAST_CARD, NO_CARD, ONE_RANK, rank_index, suit_of
-from solitaire_envs.compiled import as_index, kernel
+from solitaire_envs.cards import (
+    FACE_DOWN,
+    FIRST_CARD,
+    KING,
+    LAST_CARD,
+    NO_CARD,
+    ONE_RANK,
+    Cards,
+    rank_index,
+    rank_of,
+    suit_of,
+)
+from solitaire_envs.compiled import as_index, as_int, kernel
 from solitaire_envs.core.intrinsics import copy, fill
-from solitaire_envs.game import Record
+from solitaire_envs.game import POSSIBLE, Fault, Record
 from solitaire_envs.layout import Field, Layout
 from solitaire_envs.spider.actions import COLUMNS
-from solitaire_envs.spider.column import MOST_FACE_DOWN, TALLEST
-from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
+from solitaire_envs.spider.column import (
+    MOST_FACE_DOWN,
+    TALLEST,
+    Column,
+    follows_in_suit,
+    measure,
+    put,
+)
+from solitaire_envs.spider.rules import CARDS as DECK_SIZE
+from solitaire_envs.spider.rules import DEALS, FOUNDATIONS, STOCK, Table
 
 MOST_BURIED = 12  # Larger counts are cut to this, so that no feature dwarfs the others.
 
@@ -35,6 +54,25 @@ CARDS = Layout(
     Field("deals_left", (), DEALS),
     Field("foundations", (4,), FOUNDATIONS),
 )
+
+# The hidden places: five for each column, covered card first, then the stock in dealing order.
+FIRST_IN_STOCK = COLUMNS * MOST_FACE_DOWN
+HIDDEN = FIRST_IN_STOCK + STOCK
+OPEN_FEATURES, OPEN_CARDS = FEATURES.with_hidden(HIDDEN), CARDS.with_hidden(HIDDEN)
+
+GAP, NO_SUCH_CARD, BURIED_FACE_UP, TOO_DEEP, NOT_TURNED, WHOLE_RUN, TOO_TALL = range(1, 8)
+WRONG_TOTAL, TOO_MANY = range(8, 10)
+FAULTS = {
+    GAP: "column {number} has a gap between its cards",
+    NO_SUCH_CARD: "column {number} has a code that is no card",
+    BURIED_FACE_UP: "in column {number} a face-down card lies on a face-up one",
+    TOO_DEEP: f"column {{number}} has more than {MOST_FACE_DOWN} cards face down",
+    NOT_TURNED: "the last card of column {number} is face down",
+    WHOLE_RUN: "column {number} holds a run from king to ace, which belongs on a foundation",
+    TOO_TALL: "column {number} has more cards out of order than the deals so far can have left",
+    WRONG_TOTAL: f"the columns, stock and foundations hold {{number}} cards, not {DECK_SIZE}",
+    TOO_MANY: "the columns and foundations hold more of {card} than the game's deck does",
+}
 
 
 @kernel
@@ -82,3 +120,107 @@ def write_cards(state: Record, cards: Record) -> None:
             shown[place] = FACE_DOWN if place < column.face_down else shown[place]
     cards.deals_left = table.deals_left
     copy(table.foundations, cards.foundations)
+
+
+@kernel
+def read_column(shown: Cards, deals_left: int, column: Column) -> int:
+    """Fill a column, with `FACE_DOWN` for each hidden card. Return its fault or `POSSIBLE`."""
+    column.height = column.face_down = column.links = 0
+    cards = 0
+    for place in range(TALLEST):
+        cards += shown[place] != NO_CARD
+    run = 0
+    for place in range(cards):
+        card = as_int(shown[place])
+        if card == FACE_DOWN:
+            if place > column.face_down:
+                return BURIED_FACE_UP
+            column.face_down += 1
+        elif card < FIRST_CARD:
+            return GAP if card == NO_CARD else NO_SUCH_CARD
+        run = run + 1 if place > 0 and follows_in_suit(card, as_int(shown[place - 1])) else 1
+        if run == KING:
+            return WHOLE_RUN
+        # Play can build down to an ace on this card, and then on the card of each deal.
+        if place + rank_of(card) + deals_left * KING > TALLEST:
+            return TOO_TALL
+        put(column, card)
+    if column.face_down > MOST_FACE_DOWN:
+        return TOO_DEEP
+    measure(column)
+    return NOT_TURNED if column.last == FACE_DOWN else POSSIBLE
+
+
+@kernel
+def read_layout(cards: Record, table: Table) -> Fault:
+    """Fill all of a table but `unseen` and the stock, which takes no knowledge of the deck."""
+    table.deals_left = cards.deals_left
+    table.completed = table.face_down = 0
+    for suit in range(len(table.foundations)):
+        table.foundations[suit] = cards.foundations[suit]
+        table.completed += cards.foundations[suit]
+    total = table.deals_left * COLUMNS + table.completed * KING
+    for index in range(COLUMNS):
+        column = table.columns[index]
+        fault = read_column(cards.columns[index], as_int(table.deals_left), column)
+        if fault != POSSIBLE:
+            return fault, index
+        table.face_down += column.face_down
+        total += column.height
+    return (POSSIBLE if total == DECK_SIZE else WRONG_TOTAL), total
+
+
+@kernel
+def read_table(cards: Record, suits: int, table: Table) -> Fault:
+    """Fill a table from a `"cards"` observation, with `FACE_DOWN` for each hidden card."""
+    fault = read_layout(cards, table)
+    if fault[0] != POSSIBLE:
+        return fault
+    fill(table.stock, FACE_DOWN)
+    for card in range(FIRST_CARD, LAST_CARD + 1):
+        in_deck = FOUNDATIONS // suits if suit_of(card) < suits else 0
+        table.unseen[card - FIRST_CARD] = in_deck - table.foundations[suit_of(card)]
+    for index in range(COLUMNS):
+        column = table.columns[index]
+        for place in range(column.face_down, column.height):
+            table.unseen[column.cards[place] - FIRST_CARD] -= 1
+    for card in range(FIRST_CARD, LAST_CARD + 1):
+        if table.unseen[card - FIRST_CARD] < 0:
+            return TOO_MANY, card
+    return POSSIBLE, 0
+
+
+@kernel
+def hide_unseen(table: Table) -> None:
+    """Lay the unseen cards in the hidden places, in order of their codes."""
+    index, place = 0, 0
+    dealt = STOCK - table.deals_left * COLUMNS
+    for card in range(FIRST_CARD, LAST_CARD + 1):
+        for _ in range(table.unseen[card - FIRST_CARD]):
+            while index < COLUMNS and place == table.columns[index].face_down:
+                index, place = index + 1, 0
+            if index < COLUMNS:
+                table.columns[index].cards[place] = card
+            else:
+                table.stock[dealt + place] = card
+            place += 1
+
+
+@kernel
+def write_hidden(state: Record, hidden: Cards) -> None:
+    table = state.table
+    for index in range(COLUMNS):
+        for place in range(table.columns[index].face_down):
+            hidden[index * MOST_FACE_DOWN + place] = table.columns[index].cards[place]
+    for place in range(STOCK - table.deals_left * COLUMNS, STOCK):
+        hidden[FIRST_IN_STOCK + place] = table.stock[place]
+
+
+@kernel
+def read_hidden(hidden: Cards, state: Record) -> None:
+    table = state.table
+    for index in range(COLUMNS):
+        for place in range(table.columns[index].face_down):
+            table.columns[index].cards[place] = hidden[index * MOST_FACE_DOWN + place]
+    for place in range(STOCK - table.deals_left * COLUMNS, STOCK):
+        table.stock[place] = hidden[FIRST_IN_STOCK + place]

@@ -5,9 +5,10 @@ import numpy as np
 from solitaire_envs.cards import FACE_DOWN, KING, NO_CARD, Cards
 from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.core.intrinsics import fill
-from solitaire_envs.game import Record, outcome_fields, record
+from solitaire_envs.game import POSSIBLE, Fault, Record, outcome_fields, record
 from solitaire_envs.spider import repeats, rules
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, NO_ACTION, RESIGN
+from solitaire_envs.spider.observation import hide_unseen, read_table
 
 State = Record
 Settings = Record
@@ -19,7 +20,7 @@ POINTS_A_FOUNDATION = 100
 WORTH_OF_CARD_TURNED = 1 / 8
 WORTH_OF_LINK = 1 / 16
 
-SETTINGS = record(("reward", np.int8), ("deal_on_empty", np.bool_))
+SETTINGS = record(("reward", np.int8), ("deal_on_empty", np.bool_), ("suits", np.int8))
 _FIELDS = [
     *outcome_fields(ACTIONS),
     # For the drawing: the last action and, if it was a move, its target, count and lowest card.
@@ -69,6 +70,16 @@ def start(state: State, deck: Cards, settings: Settings) -> None:
 
 
 @kernel
+def read(cards: Record, state: State, settings: Settings) -> Fault:
+    fault = read_table(cards, as_int(settings.suits), state.table)
+    if fault[0] == POSSIBLE:
+        hide_unseen(state.table)
+        state.last_action = NO_ACTION
+        conclude(state, settings)
+    return fault
+
+
+@kernel
 def step(state: State, action: int, settings: Settings) -> float:
     table = state.table
     completed_before = table.completed
@@ -95,10 +106,26 @@ def step(state: State, action: int, settings: Settings) -> float:
 
 
 @kernel
+def forbid_repeats(state: State, settings: Settings) -> None:
+    if not state.over:
+        can_move = repeats.unmark_repeats(state.history, state.table, state.legal)
+        offer_deal_and_resign(state, settings, can_move)
+
+
+@kernel
 def start_without_repeats(state: State, deck: Cards, settings: Settings) -> None:
     # Every opening move turns a card up, so there is nothing to unmark.
     start(state, deck, settings)
     repeats.start_afresh(state.history, state.table)
+
+
+@kernel
+def read_without_repeats(cards: Record, state: State, settings: Settings) -> Fault:
+    fault = read(cards, state, settings)
+    if fault[0] == POSSIBLE:
+        repeats.start_afresh(state.history, state.table)
+        forbid_repeats(state, settings)
+    return fault
 
 
 @kernel
@@ -116,7 +143,5 @@ def step_without_repeats(state: State, action: int, settings: Settings) -> float
     elif table.face_down < face_down:
         repeats.note_new_card(history, table, source, as_int(FACE_DOWN))
         repeats.forget(history)
-    if not state.over:
-        can_move = repeats.unmark_repeats(history, table, state.legal)
-        offer_deal_and_resign(state, settings, can_move)
+    forbid_repeats(state, settings)
     return reward

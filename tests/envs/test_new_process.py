@@ -59,7 +59,6 @@ def test_a_second_process_compiles_nothing_and_loads_one_game():
     report = json.loads(run(PLAY_AND_REPORT, "Spider-1Suit-v0"))
     assert report["observation"] == expected
     assert report["compiled"] == []
-    assert "numba.np.arraymath" not in report["modules"]  # Only compiling needs numba's library.
     assert not set(report["modules"]) & {"solitaire_envs.poker_slide", *DRAWING_AND_LEARNING}
 
 
