@@ -1,30 +1,46 @@
 # Every target sets up what it needs, in .venv (and .venv-peers for the benchmark's peers).
 PYTHON ?= python3
-# On Linux, PyPI's default torch is a CUDA build of several GB; override to pick your own.
-TORCH ?= torch==2.13.0
+# On Linux, PyPI's torch is a CUDA build of several GB, so CPU builds are tried first: this one,
+# wherever pip already looks, then the newest that PyTorch offers. Set TORCH to pick your own.
+TORCH ?= torch==2.13.0+cpu
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --prefer-binary
 DEMO_RUN := runs/demo
 RULE_TESTS := tests/envs/spider tests/envs/poker_slide tests/envs/core \
 	$(addprefix tests/envs/test_,hidden_cards.py pins.py properties.py whole_games.py)
+# A file's tests share their fixtures, so they go to one process.
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: demo test test-bounds lint bench clean
+.PHONY: demo test quick test-bounds lint docs bench clean
 
-demo: .venv/.ready
-	$(BIN)/solitaire train Spider-1Suit-v0 --steps 300000 --seed 0 --out $(DEMO_RUN) --overwrite
-	$(BIN)/solitaire eval Spider-1Suit-v0 --games 1000 --agent random --agent greedy --agent $(DEMO_RUN)
+demo: .venv/.demo
+	if $(BIN)/python -c "import sb3_contrib" 2>/dev/null; then \
+		$(BIN)/solitaire train Spider-1Suit-v0 --steps 300000 --seed 0 --out $(DEMO_RUN) --overwrite \
+		&& $(BIN)/solitaire eval Spider-1Suit-v0 --agent random --agent greedy --agent $(DEMO_RUN); \
+	else \
+		echo "The train extra could not be installed here, so the demo trains nothing." \
+		&& $(BIN)/solitaire eval Spider-1Suit-v0 --agent random --agent greedy; \
+	fi
 	$(BIN)/solitaire watch Spider-1Suit-v0
 	$(BIN)/solitaire watch PokerSlide-v0
 
 test: .venv/.ready
-	$(BIN)/pytest
+	$(PYTEST)
+
+quick: .venv/.ready
+	$(PYTEST) -m "not slow"
 
 test-bounds: .venv/.ready
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(RULE_TESTS)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(RULE_TESTS)
 
 lint: .venv/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/.ready
+	$(BIN)/mkdocs build --strict
 
 # BENCH="--json speed.json --plot speed.png" keeps the results.
 bench: .venv/.ready .venv-peers/.ready
@@ -32,12 +48,20 @@ bench: .venv/.ready .venv-peers/.ready
 	$(BIN)/python benchmarks/overheads.py
 
 clean:
-	rm -rf .venv .venv-peers dist
+	rm -rf .venv .venv-peers dist site
 
-.venv/.ready: pyproject.toml
+# With no CPU build to be had, the train extra installs whichever torch PyPI has for this machine.
+.venv/.torch:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet "$(TORCH)"
-	$(BIN)/pip install --quiet --editable ".[train,ray,dev]"
+	$(INSTALL) "$(TORCH)" 2>/dev/null || $(INSTALL) --index-url $(TORCH_CPU_INDEX) torch || true
+	touch $@
+
+.venv/.demo: pyproject.toml | .venv/.torch
+	$(INSTALL) --editable ".[train]" || $(INSTALL) --editable .
+	touch $@
+
+.venv/.ready: pyproject.toml | .venv/.torch
+	$(INSTALL) --editable ".[train,ray,dev]"
 	touch $@
 
 .venv-peers/.ready: benchmarks/peers.txt
