@@ -8,11 +8,11 @@ import numpy as np
 
 from solitaire_envs.core import episode
 from solitaire_envs.core.arguments import LAST_DEAL, whole_number
-from solitaire_envs.core.batch import Batch, make_info, read_seed
-from solitaire_envs.core.episode import Array
+from solitaire_envs.core.batch import ASSIGNED, Batch, make_info, read_seed
 from solitaire_envs.core.hidden import reshuffle
 from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
 from solitaire_envs.errors import InputError
+from solitaire_envs.game import Array
 
 
 class State(NamedTuple):
@@ -27,11 +27,12 @@ class SolitaireEnv(gym.Env[Array, Any]):
     """One game of the registered id `env_id`. Make it with `gym.make`.
 
     Actions are `Discrete`, and the legal ones are in `info["action_mask"]` and `action_masks()`.
-    Observations are a flat `int8` `Box` whose fields `layout` names. The game's own module
+    Observations are a flat `Box` whose fields `layout` names. The game's own module
     describes its actions, rewards and ending.
 
     Arguments:
         obs_type: `"features"` or `"cards"`.
+        obs_dtype: `"int8"`, or `"float32"` for wrappers that normalise.
         open_cards: add `hidden_cards()` to the observation, as its last field `hidden`.
         deals: where resets draw from: `"train"`, `"validation"`, `"test"` or `(first, count)`.
         on_illegal: `"ignore"` keeps the position and pays `illegal_reward` (-1); or `"raise"`.
@@ -46,21 +47,24 @@ class SolitaireEnv(gym.Env[Array, Any]):
     def __init__(self, env_id: str, render_mode: str | None = None, **arguments: Any) -> None:
         self._batch = batch = Batch(env_id, 1, None, episode.DISABLED, 1, **arguments)
         self._renderer = Renderer(batch, render_mode)
-        self._rules = " ".join([batch.env_id, *(f"{k}={v}" for k, v in batch.game.rules.items())])
         self.metadata = dict(RENDER_METADATA)  # Vector envs write into their first env's metadata.
         self.render_mode = render_mode
         self.layout = batch.layout
-        self.observation_space = batch.layout.space()
+        self.observation_space = batch.layout.space(batch.obs_dtype)
         self.action_space = gym.spaces.Discrete(batch.actions)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        seed, start = read_seed(seed), self._batch.read_options(options)
+        seed, reset = read_seed(seed), self._batch.read_options(options)
         super().reset(seed=seed)
-        self._batch.prepare(0, seed, start)
-        observation, _, _, _, info = self._advance(start.deal, 0)
-        self._batch.started = True
+        if seed is None and self.np_random_seed == ASSIGNED:
+            seed = int(self.np_random.integers(LAST_DEAL))
+        elif seed is None and not self._batch.started:
+            seed = self.np_random_seed
+        self._batch.prepare(0, seed, reset)
+        self._batch.restart()
+        observation, _, _, _, info = self._advance(False, 0)
         if self.render_mode == "human":
             self.render()
         return observation, info
@@ -73,20 +77,24 @@ class SolitaireEnv(gym.Env[Array, Any]):
             action = whole_number("the action", action, 0, batch.actions - 1)
         if not batch.started:  # Tested here too, to spare each step a call.
             batch.require_started()
-        outcome = self._advance(episode.PLAY, action)
+        outcome = self._advance(True, action)
         if self.render_mode == "human":
             self.render()
         return outcome
 
-    def _advance(self, deal: int, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def _advance(
+        self, stepping: bool, action: int
+    ) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         batch = self._batch
-        observation = np.empty(batch.layout.size, np.int8)
+        observation: Array = np.empty(batch.layout.size, np.int8)
         mask = np.empty(batch.actions, np.int8)
         refused, reward, terminated, score, success, deal, illegal = batch.kernels.advance_one(
-            batch.episodes, batch.settings, deal, action, observation, mask
+            batch.episodes, batch.settings, stepping, action, observation, mask
         )
         if refused:
             batch.refuse(0, action)
+        if batch.obs_dtype is not np.int8:
+            observation = observation.astype(batch.obs_dtype)
         info = make_info(mask, score, success, deal, illegal)
         return observation, reward, terminated, False, info
 
@@ -98,10 +106,19 @@ class SolitaireEnv(gym.Env[Array, Any]):
         """The hidden cards' codes in place, and 0 elsewhere: for a critic, never an agent."""
         return self._batch.hidden_cards()[0]
 
+    def set_starts(self, starts: Any, weights: Any = None) -> None:
+        """Choose what later resets draw from, by the env's own seeded stream.
+
+        Args:
+            starts: deal numbers, or `States` of running games; `None` goes back to `deals`.
+            weights: how likely each start is, on any scale. All are as likely without it.
+        """
+        self._batch.set_starts(starts, weights)
+
     def observe(self) -> tuple[Array, dict[str, Any]]:
         """The observation and `info` of the game as it stands, such as after `restore_state`."""
         self._batch.require_started()
-        observation, _, _, _, info = self._advance(episode.CARRY_ON, 0)
+        observation, _, _, _, info = self._advance(False, 0)
         return observation, info
 
     def render(self) -> Any:
@@ -114,15 +131,15 @@ class SolitaireEnv(gym.Env[Array, Any]):
         """
         self._batch.require_started()
         content = self._batch.memory.tobytes()
-        return State(self._rules, content, zlib.crc32(content))
+        return State(self._batch.kind.rules, content, zlib.crc32(content))
 
     def restore_state(self, state: State) -> None:
         """Go back to a clone from an env of the same id and rules."""
         if not isinstance(state, State):
             raise InputError(f"state must come from clone_state(), not be {type(state).__name__}")
         rules, content, checksum = state
-        if rules != self._rules:
-            raise InputError(f"this state is of {rules}, but the env is {self._rules}")
+        if rules != self._batch.kind.rules:
+            raise InputError(f"this state is of {rules}, but the env is {self._batch.kind.rules}")
         memory = self._batch.memory
         whole = type(content) is bytes and len(content) == memory.size
         if not whole or zlib.crc32(content) != checksum:
@@ -138,4 +155,4 @@ class SolitaireEnv(gym.Env[Array, Any]):
         seed = whole_number("seed", seed, 0) % (LAST_DEAL + 1)
         current = self._batch.episodes[0]
         reshuffle(self._batch.game, current["game"], seed)
-        current["deal"] = episode.GIVEN_DECK
+        current["deal"] = episode.NO_DEAL

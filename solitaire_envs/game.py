@@ -55,6 +55,8 @@ class Observation(NamedTuple):
 class Hidden(NamedTuple):
     """The places that can hide a card, as one row of codes with 0 where a place hides none.
 
+    A card keeps its place in the row until it is turned up.
+
     Attributes:
         size: the length of the row.
         write: the kernel `(state, zeroed row)` that copies the hidden cards into the row.
@@ -110,6 +112,7 @@ class Game:
     score_can_fall: bool = False  # If so, an unfinished game counts 0, so that stalling never pays.
     hidden: Hidden | None = None  # For `hidden_cards`, `open_cards`, `turns_up` and `reader`.
     reader: Reader | None = None  # For `Simulator.from_observations`.
+    busy_bytes: int | None = None  # To prefetch, if most steps use only the start of the state.
 
     @property
     def actions(self) -> int:

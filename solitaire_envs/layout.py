@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import LAST_CARD
+from solitaire_envs.core.arguments import as_array
 from solitaire_envs.errors import InputError
 
 ONE_GAME = "give one game as observation[None] and mask[None]"
@@ -49,8 +50,9 @@ class Layout:
         """The layout under `open_cards`: these fields, then the codes of `size` hidden places."""
         return _layout(*self.fields.values(), Field("hidden", (size,), LAST_CARD))
 
-    def space(self) -> gym.spaces.Box:
-        return gym.spaces.Box(0, self.high, dtype=np.int8)
+    def space(self, dtype: Any = np.int8) -> gym.spaces.Box:
+        """The space of one observation."""
+        return gym.spaces.Box(0, self.high.astype(dtype), dtype=dtype)
 
     def split(self, observations: Any) -> dict[str, Any]:
         """The fields of one observation or a batch, as a NumPy array or a torch tensor."""
@@ -67,7 +69,13 @@ class Layout:
 
     def records(self, observations: NDArray[np.int8]) -> NDArray[np.void]:
         """A batch of observations as one record each, checked so that compiled code can read it."""
-        rows = np.ascontiguousarray(observations)
+        return self.rows(observations).view(self.dtype).reshape(-1)
+
+    def rows(self, observations: Any) -> NDArray[np.int8]:
+        """A batch of observations as `int8`, checked to be whole numbers within the space."""
+        rows = as_array("observations", observations)
+        if rows.dtype.kind not in "iuf":
+            raise InputError(f"observations must be numbers, not {rows.dtype}")
         if rows.ndim != 2 or rows.shape[1] != self.size:
             hint = ONE_GAME if rows.ndim == 1 else "are they of another game or obs_type?"
             raise InputError(
@@ -75,13 +83,13 @@ class Layout:
             )
         if not ((rows >= 0) & (rows <= self.high)).all():
             raise InputError("an observation has values outside its space")
-        whole = rows.astype(np.int8, copy=False)
+        whole = np.ascontiguousarray(rows, np.int8)
         if rows.dtype.kind == "f" and (whole != rows).any():
             raise InputError(
                 "an observation has values that are not whole numbers: "
                 "give it as the env does, neither rescaled nor normalised"
             )
-        return whole.view(self.dtype).reshape(-1)
+        return whole
 
 
 # One object for equal layouts, or numba would compare their dtypes field by field on every call.

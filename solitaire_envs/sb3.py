@@ -9,10 +9,10 @@ import numpy as np
 from solitaire_envs.core import episode
 from solitaire_envs.core.arguments import whole_number
 from solitaire_envs.core.batch import Batch
-from solitaire_envs.core.episode import Array
 from solitaire_envs.core.extras import needs_extra
 from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
 from solitaire_envs.errors import InputError
+from solitaire_envs.game import Array
 from solitaire_envs.registry import bare_id
 
 with needs_extra("train"):
@@ -47,12 +47,14 @@ class SolitaireVecEnv(VecEnv):
         self._actions: Any = None
         self.render_mode = render_mode
         self.layout = batch.layout
-        super().__init__(batch.size, batch.layout.space(), gym.spaces.Discrete(batch.actions))
+        super().__init__(
+            batch.size, batch.layout.space(batch.obs_dtype), gym.spaces.Discrete(batch.actions)
+        )
         self.metadata = dict(RENDER_METADATA)
 
     def reset(self) -> Array:
-        starts = [self._batch.read_options(options) for options in self._options]
-        observations, info = self._batch.reset(self._seeds, starts)
+        resets = [self._batch.read_options(options) for options in self._options]
+        observations, info = self._batch.reset(self._seeds, resets)
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = [_as_reset_info(each) for each in _one_dict_a_game(info)]
@@ -87,6 +89,10 @@ class SolitaireVecEnv(VecEnv):
         """Each game's hidden cards in place, and 0 elsewhere: for a critic, never an agent."""
         return self._batch.hidden_cards()
 
+    def set_starts(self, starts: Any, weights: Any = None) -> None:
+        """Choose what later resets draw from, automatic ones too, as in `SolitaireEnv`."""
+        self._batch.set_starts(starts, weights)
+
     def render(self, mode: str | None = None) -> Any:
         """All games in one text, one picture or the terminal, by `render_mode`."""
         if self.render_mode in ("ansi", "human") and mode in (None, self.render_mode):
@@ -106,8 +112,7 @@ class SolitaireVecEnv(VecEnv):
         return [getattr(self, attr_name)] * len(self._chosen(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if len(set(self._chosen(indices))) != self.num_envs:
-            raise InputError(f"the games of a batch share {attr_name!r}; set it for all of them")
+        self._require_all(attr_name, indices)
         setattr(self, attr_name, value)
 
     def env_method(
@@ -118,12 +123,25 @@ class SolitaireVecEnv(VecEnv):
             return masks if indices is None else masks[self._chosen(indices)]
         if method_name == "render":
             return self._renderer.render(self._chosen(indices), self.metadata["render_fps"])
-        raise AttributeError(f"a batch's games offer action_masks and render, not {method_name!r}")
+        if method_name == "hidden_cards":
+            return self.hidden_cards()[self._chosen(indices)]
+        if method_name == "set_starts":
+            self._require_all("starts", indices)
+            self.set_starts(*args, **kwargs)
+            return [None] * self.num_envs
+        raise AttributeError(
+            "a batch's games offer action_masks, hidden_cards, set_starts and render, "
+            f"not {method_name!r}"
+        )
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
     ) -> list[bool]:
         return [False] * len(self._chosen(indices))
+
+    def _require_all(self, name: str, indices: VecEnvIndices) -> None:
+        if len(set(self._chosen(indices))) != self.num_envs:
+            raise InputError(f"the games of a batch share {name!r}; set it for all of them")
 
     def _chosen(self, indices: VecEnvIndices) -> list[int]:
         return [range(self.num_envs)[index] for index in self._get_indices(indices)]

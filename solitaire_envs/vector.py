@@ -10,11 +10,12 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from solitaire_envs.core import episode
-from solitaire_envs.core.arguments import one_of, whole_number
-from solitaire_envs.core.batch import Batch, Start
-from solitaire_envs.core.episode import Array
+from solitaire_envs.core.arguments import LAST_DEAL, one_of, whole_number
+from solitaire_envs.core.batch import ASSIGNED, KEEP, Batch, Reset
 from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
+from solitaire_envs.core.states import States
 from solitaire_envs.errors import InputError
+from solitaire_envs.game import Array
 
 AUTORESET = {
     "NextStep": episode.NEXT_STEP,
@@ -33,8 +34,8 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         autoreset_mode: an `AutoresetMode`, or `"NextStep"`, `"SameStep"` or `"Disabled"`.
         num_threads: how many threads share a step; it pays from a few thousand games.
 
-    `reset` takes the options `"deal"` (one number a game, or one for all), `"deck"` (one for all)
-    and `"reset_mask"` (which games to reset).
+    `reset` takes the options `"deal"` or `"deck"` (one for each game, or one for all) and
+    `"reset_mask"` (which games to reset).
     """
 
     metadata = RENDER_METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -55,11 +56,12 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
             env_id, num_envs, max_episode_steps, AUTORESET[mode], num_threads, **arguments
         )
         self._renderer = Renderer(batch, render_mode)
-        self.metadata = RENDER_METADATA | {"autoreset_mode": AutoresetMode(mode)}
+        self.autoreset_mode = AutoresetMode(mode)
+        self.metadata = RENDER_METADATA | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self.num_envs = batch.size
         self.layout = batch.layout
-        self.single_observation_space = batch.layout.space()
+        self.single_observation_space = batch.layout.space(batch.obs_dtype)
         self.single_action_space = gym.spaces.Discrete(batch.actions)
         self.action_space = batch_space(self.single_action_space, batch.size)
         self._everyone = np.ones(batch.size, np.bool_)
@@ -76,8 +78,8 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
         seeds = self._read_seeds(seed)
-        starts = self._read_options(options)
-        observations, info = self._batch.reset(seeds, starts)
+        resets = self._read_options(options)
+        observations, info = self._batch.reset(self._own_seeds() if seed is None else seeds, resets)
         super().reset(seed=None if seeds[0] is None else int(seeds[0]))
         if self.render_mode == "human":
             self.render()
@@ -100,9 +102,36 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         """Each game's hidden cards in place, and 0 elsewhere: for a critic, never an agent."""
         return self._batch.hidden_cards()
 
+    def set_starts(self, starts: Any, weights: Any = None) -> None:
+        """Choose what later resets draw from, automatic ones too, as in `SolitaireEnv`."""
+        self._batch.set_starts(starts, weights)
+
+    def observe(self) -> tuple[Array, dict[str, Any]]:
+        """The observations and `info` of the games as they stand, such as after `restore_state`."""
+        observations, info = self._batch.observe()
+        return observations, _with_masks(info, self._everyone)
+
+    def clone_state(self) -> States:
+        """Every game with its hidden cards, its step count and its stream of later starts."""
+        return self._batch.clone()
+
+    def restore_state(self, states: States) -> None:
+        """Put one position into each game, from a clone or a `Simulator` of the same id and rules.
+
+        A position that the simulator made or stepped begins at step 0, and later resets of its
+        game follow this env's stream.
+        """
+        self._batch.restore(states, [] if self._batch.started else self._own_seeds())
+
     def render(self) -> Any:
         frames = self._renderer.render(range(self.num_envs), self.metadata["render_fps"])
         return None if frames[0] is None else tuple(frames)
+
+    def _own_seeds(self) -> Sequence[int | None]:
+        """With no seed given: from an assigned `np_random`, or first from `np_random_seed`."""
+        if self.np_random_seed == ASSIGNED:
+            return self.np_random.integers(LAST_DEAL, size=self.num_envs).tolist()
+        return self._read_seeds(None if self._batch.started else self.np_random_seed)
 
     def _read_seeds(self, seed: Any) -> Sequence[int | None]:
         if seed is None:
@@ -112,7 +141,7 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         first = whole_number("seed", seed, 0)
         return range(first, first + self.num_envs)
 
-    def _read_options(self, options: Any) -> list[Start]:
+    def _read_options(self, options: Any) -> list[Reset]:
         read = self._batch.read_options
         if not isinstance(options, Mapping):
             return [read(options)] * self.num_envs
@@ -124,11 +153,26 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
             )
         if _is_list(shared.get("deal")):
             deals = self._one_a_game("deal", shared["deal"])
-            starts = [read(shared | {"deal": deal}) for deal in deals]
+            resets = [read(shared | {"deal": deal}) for deal in deals]
+        elif self._is_many_decks(shared.get("deck")):
+            decks = enumerate(self._one_a_game("deck", shared["deck"]))
+            resets = [self._read_deck(game, shared | {"deck": deck}) for game, deck in decks]
         else:
-            starts = [read(shared)] * self.num_envs
-        carry_on = Start(episode.CARRY_ON)
-        return [start if reset else carry_on for start, reset in zip(starts, chosen, strict=True)]
+            resets = [read(shared)] * self.num_envs
+        return [reset if wanted else KEEP for reset, wanted in zip(resets, chosen, strict=True)]
+
+    def _is_many_decks(self, deck: Any) -> bool:
+        """Whether a list has decks for items: a card, or a column of cards, is far shorter."""
+        half = len(self._batch.game.pack) // 2
+        return _is_list(deck) and any(
+            (isinstance(item, str) or _is_list(item)) and len(item) > half for item in deck
+        )
+
+    def _read_deck(self, game: int, options: dict[str, Any]) -> Reset:
+        try:
+            return self._batch.read_options(options)
+        except InputError as error:
+            raise InputError(f"game {game}: {error}") from None
 
     def _one_a_game(self, name: str, values: Sequence[Any]) -> Sequence[Any]:
         if len(values) != self.num_envs:

@@ -4,10 +4,12 @@ import contextlib
 import math
 import numbers
 import operator
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solitaire_envs.errors import InputError
 
@@ -57,6 +59,51 @@ def whole_number(name: str, value: Any, low: int, high: int | None = None) -> in
     return number
 
 
+def as_array(name: str, value: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise InputError(f"{name} must have the shape of an array, but its rows differ") from None
+
+
+def one_a_game(name: str, value: Any, games: int) -> NDArray[Any]:
+    """An array of one whole number for each game."""
+    values = as_array(name, value)
+    if values.shape != (games,):
+        raise InputError(f"{name} must have shape ({games},), not {values.shape}")
+    if games and values.dtype.kind not in "iu":
+        raise InputError(f"{name} must be whole numbers, not {values.dtype}")
+    return values
+
+
+def whole_numbers(name: str, values: Any, dtype: Any) -> NDArray[Any]:
+    """A list or array of numbers from 0 to the most that `dtype` holds."""
+    high = int(np.iinfo(dtype).max)
+    if isinstance(values, list | tuple | range):  # NumPy makes floats of mixed large numbers.
+        return np.array([whole_number(f"each of {name}", each, 0, high) for each in values], dtype)
+    array = as_array(name, values)
+    if array.ndim != 1:
+        raise InputError(f"{name} must be a list or an array of one axis, not {values!r:.60}")
+    for extreme in (array.min(), array.max()) if array.dtype.kind in "iu" and array.size else array:
+        whole_number(f"each of {name}", extreme, 0, high)
+    return array.astype(dtype)
+
+
+def deal_numbers(name: str, values: Any) -> NDArray[np.int64]:
+    return whole_numbers(name, values, np.int64)
+
+
+def warn_of_test_deals(what: str, lowest: int) -> None:
+    """Test deals are the lowest numbers, which are those that a user thinks of first."""
+    if lowest < sum(DEAL_SETS["test"]):
+        warnings.warn(
+            f"{what} draws test deals, the numbers below {sum(DEAL_SETS['test']):,}, so an agent "
+            f"trained on them has seen its test. Training deals start at 2**32; "
+            "to evaluate, use deals='test' or the reset option 'deal'",
+            stacklevel=2,
+        )
+
+
 def deal_number(value: Any) -> int:
     return whole_number("deal", value, 0, LAST_DEAL)
 
@@ -69,4 +116,6 @@ def deal_range(deals: Any) -> tuple[int, int]:
         sets = ", ".join(map(repr, DEAL_SETS))
         raise InputError(f"deals must be one of {sets} or (first, count), not {deals!r}")
     first = whole_number("the first of deals", deals[0], 0, LAST_DEAL)
-    return first, whole_number("the count of deals", deals[1], 1, LAST_DEAL + 1 - first)
+    count = whole_number("the count of deals", deals[1], 1, LAST_DEAL + 1 - first)
+    warn_of_test_deals(f"deals=({first}, {count})", first)
+    return first, count

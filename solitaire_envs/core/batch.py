@@ -1,4 +1,4 @@
-"""Games side by side in one array: what all three adapters share."""
+"""Games side by side in one array: what the adapters share."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -11,30 +11,42 @@ from solitaire_envs.cards import Cards
 from solitaire_envs.core import episode
 from solitaire_envs.core.arguments import (
     deal_number,
+    deal_numbers,
     deal_range,
     finite_number,
     flag,
+    one_a_game,
     one_of,
+    warn_of_test_deals,
     whole_number,
 )
-from solitaire_envs.core.episode import Array
+from solitaire_envs.core.episode import Games, Report
 from solitaire_envs.core.hidden import hidden_cards
+from solitaire_envs.core.starts import START, weighted
+from solitaire_envs.core.states import Kind, States, episodes_in, memory_of, states_of
 from solitaire_envs.core.threads import run_shared
 from solitaire_envs.decks import parse_deck
 from solitaire_envs.errors import InputError
+from solitaire_envs.game import Array
 from solitaire_envs.registry import bare_id, load_game
 
 MAX_GAMES = 2**20
 MAX_THREADS = 256
+MAX_STEPS = 2**63 - 1
+ASSIGNED = -1  # Gymnasium's `np_random_seed` once a generator has been assigned to `np_random`.
 # Minari adds an option of its own to every reset.
 RESET_OPTIONS = ("deal", "deck", "minari_autoseed")
 
 
-class Start(NamedTuple):
-    """How one game is reset: a deal number or one of the stand-ins in `episode`."""
+class Reset(NamedTuple):
+    """How one game is reset."""
 
-    deal: int
+    kind: int  # `episode.DRAW`, `DEAL`, `DECK` or `KEEP`.
+    deal: int = episode.NO_DEAL
     deck: Cards | None = None
+
+
+DRAW, KEEP = Reset(episode.DRAW), Reset(episode.KEEP)
 
 
 class Step(NamedTuple):
@@ -74,6 +86,7 @@ class Batch:
         /,
         *,
         obs_type: str = "features",
+        obs_dtype: str = "int8",
         open_cards: bool = False,
         deals: str | tuple[int, int] = "train",
         on_illegal: str = "ignore",
@@ -85,7 +98,9 @@ class Batch:
         self.num_threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
         self.game = load_game(env_id, **game_arguments)
         self.obs_type = obs_type
-        self.layout = self.game.layout(obs_type, flag("open_cards", open_cards))
+        self.obs_dtype = np.dtype(one_of("obs_dtype", obs_dtype, ("int8", "float32"))).type
+        self.open_cards = flag("open_cards", open_cards)
+        self.layout = self.game.layout(obs_type, self.open_cards)
         self.actions = self.game.actions
 
         self.settings = np.zeros(1, episode.settings_dtype(self.game))
@@ -95,9 +110,9 @@ class Batch:
         on_illegal = one_of("on_illegal", on_illegal, ("ignore", "raise"))
         settings["raise_on_illegal"] = on_illegal == "raise"
         settings["max_steps"] = (
-            episode.NO_STEP_LIMIT
-            if max_episode_steps in (None, episode.NO_STEP_LIMIT)
-            else whole_number("max_episode_steps", max_episode_steps, 1, 2**63 - 1)
+            MAX_STEPS
+            if max_episode_steps in (None, -1)  # Gymnasium's two ways to say "no limit".
+            else whole_number("max_episode_steps", max_episode_steps, 1, MAX_STEPS)
         )
         settings["autoreset"] = autoreset
         settings["pack"] = self.game.pack
@@ -106,33 +121,38 @@ class Batch:
         # Bytes, because NumPy copies and pickles records without their padding.
         self.memory = np.zeros((self.size, episode.episode_dtype(self.game).itemsize), np.uint8)
         self._final_rows = self.size if autoreset == episode.SAME_STEP else 0
+        self._starts, self._positions = np.zeros(0, START), self.memory[:0].copy()
         self.started = False
         self._attach()
 
     def _attach(self) -> None:
-        """Make what a copy cannot carry over: views, compiled code and scratch space."""
-        self.episodes = self.memory.view(episode.episode_dtype(self.game)).reshape(-1)
+        """Make what a copy cannot carry over: views, compiled code and scratch buffers."""
+        rules = [f"{name}={value}" for name, value in self.game.rules.items()]
+        self.kind = Kind(" ".join([self.env_id, *rules]), episode.episode_dtype(self.game))
+        self.episodes = episodes_in(self.kind, self.memory)
         self.settings = self.settings.view(episode.settings_dtype(self.game))
-        observation = self.game.observations[self.obs_type]
-        self.kernels = episode.kernels_for(
-            self.game.start, self.game.step, observation, self.game.hidden
+        resets = np.zeros(self.size, episode.reset_dtype(self.game))
+        positions = episodes_in(self.kind, self._positions)
+        self.games = Games(
+            self.episodes, resets, self.settings, self._starts.view(START), positions
         )
-        self._final_observations = np.empty((self._final_rows, self.layout.size), np.int8)
-        self._final_masks = np.empty((self._final_rows, self.actions), np.int8)
+        self.kernels = episode.kernels_for(self.game, self.obs_type)
+        self._final = self._new_report(self._final_rows)
 
     def __getstate__(self) -> dict[str, Any]:
-        attached = ("episodes", "kernels", "_final_observations", "_final_masks")
+        attached = ("kind", "episodes", "games", "kernels", "_final")
         return {name: value for name, value in vars(self).items() if name not in attached}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.memory = self.memory.copy()  # Unpickled memory may be shared or read-only.
+        for name in ("memory", "settings", "_starts", "_positions"):
+            setattr(self, name, state[name].copy())  # Unpickled memory may be shared or read-only.
         self._attach()
 
-    def read_options(self, options: Mapping[str, Any] | None) -> Start:
+    def read_options(self, options: Mapping[str, Any] | None) -> Reset:
         """One game's reset options, checked."""
         if options is None:
-            return Start(episode.NEXT_DEAL)
+            return DRAW
         if not isinstance(options, Mapping):
             raise InputError(f"options must be a dict, not {options!r}")
         for name in options:
@@ -142,30 +162,77 @@ class Batch:
             raise InputError("options has both 'deal' and 'deck'; give one of them")
         if "deck" in options:
             deck = parse_deck(self.env_id, options["deck"], self.game.pack)
-            return Start(episode.GIVEN_DECK, deck)
-        return Start(deal_number(options["deal"]) if "deal" in options else episode.NEXT_DEAL)
+            return Reset(episode.DECK, deck=deck)
+        return Reset(episode.DEAL, deal_number(options["deal"])) if "deal" in options else DRAW
 
-    def prepare(self, index: int, seed: int | None, start: Start) -> None:
-        """Hand one game the seed and deck of its coming reset."""
+    def prepare(self, index: int, seed: int | None, reset: Reset) -> None:
+        """Hand one game the seed and the kind of its coming reset."""
         if seed is None and not self.started:
             seed = secrets.randbits(64)
-        if seed is not None and start.deal != episode.CARRY_ON:
+        if seed is not None and reset is not KEEP:
             self.episodes[index]["stream"] = seed % 2**64
-        if start.deck is not None:
-            self.episodes[index]["deck"] = start.deck
+        if reset is not DRAW:
+            kind, deal, deck = reset
+            self.games.resets[index] = deal, kind, 0 if deck is None else deck
+
+    def restart(self) -> None:
+        self.kernels.restart(self.games)
+        self.started = True
 
     def reset(
-        self, seeds: Sequence[int | None], starts: Sequence[Start]
+        self, seeds: Sequence[int | None], resets: Sequence[Reset]
     ) -> tuple[Array, dict[str, Array]]:
-        deals = np.array([start.deal for start in starts], np.int64)
-        if not self.started and (deals == episode.CARRY_ON).any():
+        if not self.started and any(reset is KEEP for reset in resets):
             raise gym.error.ResetNeeded("the first reset must reset every game")
         seeds = [read_seed(seed) for seed in seeds]
-        for index, (seed, start) in enumerate(zip(seeds, starts, strict=True)):
-            self.prepare(index, seed, start)
-        outcome = self._advance(deals, resetting=True)
-        self.started = True
+        for index, (seed, reset) in enumerate(zip(seeds, resets, strict=True)):
+            self.prepare(index, seed, reset)
+        self.restart()
+        return self.observe()
+
+    def observe(self) -> tuple[Array, dict[str, Array]]:
+        self.require_started()
+        outcome = self._advance(False, np.empty(0, np.int64))
         return outcome.observations, outcome.info
+
+    def set_starts(self, starts: Any, weights: Any) -> None:
+        positions = self.memory[:0]
+        if starts is None:
+            if weights is not None:
+                raise InputError("weights need starts; set_starts(None) goes back to deals")
+            chosen = np.zeros(0, START)
+        elif isinstance(starts, States):
+            positions = memory_of(self.kind, starts)
+            if (over := np.flatnonzero(starts.over)).size:
+                raise InputError(
+                    f"start {over[0]} is a game that has ended; use starts[~starts.over]"
+                )
+            chosen = weighted(episodes_in(self.kind, positions)["deal"], weights)
+        else:
+            chosen = weighted(deal_numbers("starts", starts), weights)
+            warn_of_test_deals("set_starts", chosen["deal"].min())
+        self._starts, self._positions = chosen, positions.copy()
+        self.games = self.games._replace(
+            starts=chosen, positions=episodes_in(self.kind, self._positions)
+        )
+
+    def clone(self) -> States:
+        self.require_started()
+        memory = self.memory.copy()
+        episodes_in(self.kind, memory)["cloned"] = True
+        return states_of(self.kind, memory)
+
+    def restore(self, states: States, seeds: Sequence[int | None]) -> None:
+        """A position that is no clone keeps its game's stream, or takes a seed if there is none."""
+        memory = memory_of(self.kind, states)
+        if len(memory) != self.size:
+            raise InputError(f"states has {len(memory)} positions for {self.size} games")
+        for index, seed in enumerate(seeds):
+            self.prepare(index, seed, DRAW)
+        streams = self.episodes["stream"].copy()
+        self.memory[:] = memory
+        np.copyto(self.episodes["stream"], streams, where=~self.episodes["cloned"])
+        self.started = True
 
     def masks(self) -> Array:
         self.require_started()
@@ -175,56 +242,44 @@ class Batch:
         self.require_started()
         return hidden_cards(self.game, self.episodes)
 
-    def step(self, actions: Any) -> Step:
-        return self._advance(self._read_actions(actions), resetting=False)
+    def step(self, given: Any) -> Step:
+        self.require_started()
+        given = one_a_game("actions", given, self.size)
+        actions = given.astype(np.int64)
+        index = episode.first_refused(self.episodes, self.settings, actions)
+        if index >= 0:
+            self.refuse(index, int(given[index]))
+        return self._advance(True, actions)
 
-    def _advance(self, deals_or_actions: Array, resetting: bool) -> Step:
-        size = self.size
-        observations = np.empty((size, self.layout.size), np.int8)
-        masks = np.empty((size, self.actions), np.int8)
-        rewards = np.empty(size)
-        flags = np.empty((episode.FLAG_ROWS, size), np.bool_)
-        numbers = np.empty((episode.NUMBER_ROWS, size), np.int64)
-        arguments = (
-            *(self.episodes, self.settings, resetting, deals_or_actions),
-            *(observations, masks, rewards, flags, numbers),
-            *(self._final_observations, self._final_masks),
-        )
-        restarts = run_shared(self.kernels.advance_batch, size, self.num_threads, arguments)
-
-        terminated, truncated = flags[episode.TERMINATED], flags[episode.TRUNCATED]
+    def _advance(self, stepping: bool, actions: Array) -> Step:
+        report = self._new_report(self.size)
+        arguments = self.games, stepping, actions, report, self._final
+        restarts = run_shared(self.kernels.advance_batch, self.size, self.num_threads, arguments)
         final = None
         if restarts:
-            ended = np.flatnonzero(terminated | truncated)
-            final_info = make_info(
-                self._final_masks[ended],
-                numbers[episode.FINAL_SCORE, ended],
-                flags[episode.FINAL_SUCCESS, ended],
-                numbers[episode.FINAL_DEAL, ended],
-                flags[episode.FINAL_ILLEGAL, ended],
-            )
-            final = ended, self._final_observations[ended], final_info
-        info = make_info(
-            masks,
-            numbers[episode.SCORE],
-            flags[episode.SUCCESS],
-            numbers[episode.DEAL],
-            flags[episode.ILLEGAL],
-        )
-        return Step(observations, rewards, terminated, truncated, info, final)
+            ended = np.flatnonzero(report.terminated | report.truncated)
+            final = ended, *self._present(Report(*(array[ended] for array in self._final)))
+        observations, info = self._present(report)
+        return Step(observations, report.rewards, report.terminated, report.truncated, info, final)
 
-    def _read_actions(self, given: Any) -> Array:
-        self.require_started()
-        actions = np.asarray(given)
-        if actions.shape != (self.size,):
-            raise InputError(f"actions must have shape ({self.size},), not {actions.shape}")
-        if actions.dtype.kind not in "iu":
-            raise InputError(f"actions must be whole numbers, not {actions.dtype}")
-        checked = actions.astype(np.int64)
-        index = episode.first_refused(self.episodes, self.settings, checked)
-        if index >= 0:
-            self.refuse(index, int(actions[index]))
-        return checked
+    def _new_report(self, rows: int) -> Report:
+        return Report(
+            np.empty((rows, self.layout.size), np.int8),
+            np.empty((rows, self.actions), np.int8),
+            np.empty(rows),
+            np.empty(rows, np.bool_),
+            np.empty(rows, np.bool_),
+            np.empty(rows, np.int64),
+            np.empty(rows, np.bool_),
+            np.empty(rows, np.int64),
+            np.empty(rows, np.bool_),
+        )
+
+    def _present(self, report: Report) -> tuple[Array, dict[str, Array]]:
+        info = make_info(
+            report.masks, report.scores, report.successes, report.deals, report.illegal
+        )
+        return report.observations.astype(self.obs_dtype, copy=False), info
 
     def refuse(self, index: int, action: int) -> NoReturn:
         """Say why `episode.is_refused` refused an action."""

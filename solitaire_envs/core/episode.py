@@ -1,40 +1,39 @@
-"""What an episode adds to any game: the next deal, illegal actions, the step limit, autoreset."""
+"""What an episode adds to any game: the next start, illegal actions, the step limit, autoreset."""
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from solitaire_envs.compiled import as_int, entry, kernel
+from solitaire_envs.compiled import entry, inlined_kernel, kernel
 from solitaire_envs.core.deals import draw_below, shuffle
-from solitaire_envs.core.intrinsics import as_record, copy, fill, prefetch_next
+from solitaire_envs.core.intrinsics import as_record, copy, copy_record, fill, prefetch
+from solitaire_envs.core.starts import pick
 from solitaire_envs.core.threads import Stretches, claim
-from solitaire_envs.game import Game, Hidden, Observation, Record, Start, Step, Write, record
+from solitaire_envs.game import Array, Game, Observation, Record, Start, Step, Write, record
 
-Array = NDArray[Any]
-
-# Where a deal number goes, these stand for a given deck, the stream's next deal, no change,
-# and a step.
-GIVEN_DECK, NEXT_DEAL, CARRY_ON, PLAY = -1, -2, -3, -4
+NO_DEAL = -1  # `info["deal"]` of a game whose cards are not those of a numbered deal.
+# What a reset does with one game: draw its start, lay out a deal or a deck, or leave it be.
+DRAW, DEAL, DECK, KEEP = range(4)
 NEXT_STEP, SAME_STEP, DISABLED = range(3)
-NO_STEP_LIMIT = -1
-# The rows of the two arrays through which a batch reports.
-TERMINATED, TRUNCATED, SUCCESS, ILLEGAL, FINAL_SUCCESS, FINAL_ILLEGAL = range(6)
-SCORE, DEAL, FINAL_SCORE, FINAL_DEAL = range(4)
-FLAG_ROWS, NUMBER_ROWS = 6, 4
+CACHE_LINE = 64
 
 
 def episode_dtype(game: Game) -> np.dtype:
     return record(
-        ("stream", np.uint64),  # SplitMix64 state that picks the deals.
+        ("stream", np.uint64),  # SplitMix64 state that picks the starts.
         ("deal", np.int64),
         ("steps", np.int64),
         ("ended", np.bool_),  # The game is over or, in a batch, out of steps.
+        ("cloned", np.bool_),  # In `States`: `stream` and `steps` are those of an env.
         ("game", game.state),
-        ("deck", np.int8, game.pack.shape),  # Room to shuffle in; blank once the cards are dealt.
     )
+
+
+def reset_dtype(game: Game) -> np.dtype:
+    """One game's next reset. It goes back to `DRAW` once used; `deck` is also room to shuffle."""
+    return record(("deal", np.int64), ("kind", np.int8), ("deck", np.int8, game.pack.shape))
 
 
 def settings_dtype(game: Game) -> np.dtype:
@@ -50,22 +49,59 @@ def settings_dtype(game: Game) -> np.dtype:
     )
 
 
+class Games(NamedTuple):
+    """A batch as compiled code takes it."""
+
+    episodes: Array
+    resets: Array
+    settings: Array  # One record.
+    starts: Array  # The records of `set_starts`; with none, deals come from the settings' range.
+    positions: Array  # An episode for each start, if the starts are positions.
+
+
+class Report(NamedTuple):
+    """What a step gives back, with a row for each game."""
+
+    observations: Array
+    masks: Array
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    scores: Array
+    successes: Array
+    deals: Array
+    illegal: Array
+
+
 @kernel
-def begin(start: Start, episode: Record, settings: Record, deal: int) -> None:
-    if deal == NEXT_DEAL:
+def begin(start: Start, games: Games, index: int) -> None:
+    """Start a game anew, as its reset says."""
+    episode, reset, settings = games.episodes[index], games.resets[index], games.settings[0]
+    kind, reset.kind = reset.kind, DRAW
+    if kind == KEEP:
+        return
+    chosen = 0
+    if kind != DRAW:
+        episode.deal = reset.deal
+    elif len(games.starts) > 0:
+        episode.stream, chosen = pick(games.starts, episode.stream)
+        episode.deal = games.starts[chosen].deal
+    else:
         episode.stream, offset = draw_below(episode.stream, settings.deal_count)
-        deal = settings.first_deal + offset
-    if deal != GIVEN_DECK:
-        copy(settings.pack, episode.deck)
-        shuffle(episode.deck, deal)
-    start(episode.game, episode.deck, settings.game)
-    fill(episode.deck, 0)
-    episode.deal = deal
+        episode.deal = settings.first_deal + offset
+
+    if kind == DRAW and len(games.positions) > 0:
+        copy_record(games.positions[chosen].game, episode.game)
+    else:
+        if kind != DECK:
+            copy(settings.pack, reset.deck)
+            shuffle(reset.deck, episode.deal)
+        start(episode.game, reset.deck, settings.game)
     episode.steps = 0
     episode.ended = episode.game.over
 
 
-@kernel
+@inlined_kernel
 def take_turn(step: Step, episode: Record, settings: Record, action: int) -> tuple[float, bool]:
     """The reward, and whether the action was illegal."""
     episode.steps += 1
@@ -81,21 +117,25 @@ def write_nothing(state: Record, values: Array) -> None:
     """Stands in for `Hidden.write` in a game without it."""
 
 
-@kernel
-def show(
-    write: Write,
-    write_hidden: Write,
-    shown: int,
-    layout: np.dtype,
-    episode: Record,
-    values: Array,
-    mask: Array,
+@inlined_kernel
+def observe(
+    write: Write, write_hidden: Write, layout: np.dtype, size: int, state: Record, values: Array
 ) -> None:
+    """Write an observation. Any values past the layout's `size` are for open cards."""
     fill(values, 0)
-    write(episode.game, as_record(values, layout))
-    if len(values) > shown:
-        write_hidden(episode.game, values[shown:])
-    copy(episode.game.legal, mask)
+    write(state, as_record(values, layout))
+    if len(values) > size:
+        write_hidden(state, values[size:])
+
+
+@inlined_kernel
+def inform(report: Report, index: int, episode: Record, illegal: bool) -> None:
+    """Write one game's `info`."""
+    copy(episode.game.legal, report.masks[index])
+    report.scores[index] = episode.game.score
+    report.successes[index] = episode.game.won
+    report.deals[index] = episode.deal
+    report.illegal[index] = illegal
 
 
 @kernel
@@ -118,106 +158,113 @@ def first_refused(episodes: Array, settings: Array, actions: Array) -> int:
 
 
 class Kernels(NamedTuple):
+    """The compiled calls of one game and observation type. Each compiles when first called.
+
+    They close over constants and module-level functions alone: numba's cache pickles a closure for
+    its key, and any other function pickles differently in each process.
+    """
+
+    restart: Callable[[Games], None]
     advance_one: Callable[..., tuple[bool, float, bool, int, bool, int, bool]]
     advance_batch: Callable[..., int]
+    observe_all: Callable[[Array, Array], None]
+
+
+def kernels_for(game: Game, obs_type: str) -> Kernels:
+    dtype = episode_dtype(game)
+    busy = dtype.itemsize - game.state.itemsize + (game.busy_bytes or game.state.itemsize)
+    write_hidden = game.hidden.write if game.hidden else write_nothing
+    next_game = dtype.itemsize, dtype.itemsize + busy
+    return _kernels(game.start, game.step, game.observations[obs_type], write_hidden, next_game)
 
 
 @functools.cache
-def kernels_for(
-    start: Start, step: Step, observation: Observation, hidden: Hidden | None
+def _restart(start: Start) -> Callable[[Games], None]:
+    @entry
+    def restart(games: Games) -> None:
+        for index in range(len(games.episodes)):
+            begin(start, games, index)
+
+    return restart
+
+
+@functools.cache
+def _kernels(
+    start: Start,
+    step: Step,
+    observation: Observation,
+    write_hidden: Write,
+    next_game: tuple[int, int],  # The bytes to prefetch, counted from the game in hand.
 ) -> Kernels:
-    """The compiled calls of one game and observation type. Each compiles when first called.
+    write, layout, size = observation.write, observation.layout.dtype, observation.layout.size
+    first_byte, stop_byte = next_game
 
-    Each both resets and steps, so that an env compiles the rules only once.
-    They close over module-level functions alone: numba's cache pickles a closure for its key, and
-    any other function pickles differently in each process.
-    """
-    write, layout = observation.write, observation.layout.dtype
-    write_hidden, shown = hidden.write if hidden else write_nothing, layout.itemsize
-
+    # Without `stepping` these two only report, so that a reset needs no compile of its own.
     @entry
     def advance_one(
-        episodes: Array, settings: Array, deal: int, action: int, values: Array, mask: Array
+        episodes: Array, settings: Array, stepping: bool, action: int, values: Array, mask: Array
     ) -> tuple[bool, float, bool, int, bool, int, bool]:
-        """Reset to a deal or, given `PLAY`, step.
-
-        Returns refused, reward, terminated, score, success, deal and illegal.
-        """
+        """Returns refused, reward, terminated, score, success, deal and illegal."""
         episode = episodes[0]
         game = episode.game
-        refused, reward, illegal = False, 0.0, False
-        if deal == PLAY:
-            refused = is_refused(episode, settings[0], action)
-            if not refused:
-                reward, illegal = take_turn(step, episode, settings[0], action)
-        elif deal != CARRY_ON:
-            begin(start, episode, settings[0], deal)
-        show(write, write_hidden, shown, layout, episode, values, mask)
+        reward, illegal = 0.0, False
+        refused = stepping and is_refused(episode, settings[0], action)
+        if stepping and not refused:
+            reward, illegal = take_turn(step, episode, settings[0], action)
+        observe(write, write_hidden, layout, size, game, values)
+        copy(game.legal, mask)
         return refused, reward, game.over, game.score, game.won, episode.deal, illegal
 
     @entry
     def advance_batch(
         stretches: Stretches,
         thread: int,
-        episodes: Array,
-        all_settings: Array,
-        resetting: bool,
-        deals_or_actions: Array,
-        observations: Array,
-        masks: Array,
-        rewards: Array,
-        flags: Array,
-        numbers: Array,
-        final_observations: Array,
-        final_masks: Array,
+        games: Games,
+        stepping: bool,
+        actions: Array,
+        report: Report,
+        final: Report,
     ) -> int:
-        """Reset or step the games that this thread claims; count those that ended and restarted."""
-        settings = all_settings[0]
+        """Step the games that this thread claims. Count those that ended and began again.
+
+        `final` gets the last observation and `info` of those.
+        """
+        settings = games.settings[0]
         restarts = 0
         index, stop = claim(stretches, thread)
         while 0 <= index < stop:  # The 0 spares each look-up numba's test for a negative index.
-            episode = episodes[index]
-            prefetch_next(episode)  # A large batch would otherwise wait on memory.
+            episode = games.episodes[index]
+            for offset in range(first_byte, stop_byte, CACHE_LINE):
+                prefetch(episode, offset)  # A large batch would otherwise wait on memory.
             game = episode.game
             reward, illegal, terminated, truncated = 0.0, False, False, False
-            deal = NEXT_DEAL if episode.ended else CARRY_ON
-            if resetting:
-                deal = deals_or_actions[index]
-            elif not episode.ended:
-                reward, illegal = take_turn(step, episode, settings, deals_or_actions[index])
+            restarting = stepping and episode.ended
+            if stepping and not episode.ended:
+                reward, illegal = take_turn(step, episode, settings, actions[index])
                 terminated = game.over
                 # As TimeLimit does, the last allowed step is marked even if it ends the game.
-                truncated = episode.steps == settings.max_steps
+                truncated = episode.steps >= settings.max_steps
                 episode.ended = terminated or truncated
                 if episode.ended and settings.autoreset == SAME_STEP:
-                    show(
-                        write,
-                        write_hidden,
-                        shown,
-                        layout,
-                        episode,
-                        final_observations[index],
-                        final_masks[index],
-                    )
-                    flags[FINAL_SUCCESS, index] = game.won
-                    flags[FINAL_ILLEGAL, index] = illegal
-                    numbers[FINAL_SCORE, index] = game.score
-                    numbers[FINAL_DEAL, index] = episode.deal
-                    deal, illegal = NEXT_DEAL, False
+                    observe(write, write_hidden, layout, size, game, final.observations[index])
+                    inform(final, index, episode, illegal)
+                    restarting, illegal = True, False
                     restarts += 1
-            if deal != CARRY_ON:
-                begin(start, episode, settings, as_int(deal))
-            show(write, write_hidden, shown, layout, episode, observations[index], masks[index])
-            rewards[index] = reward
-            flags[TERMINATED, index] = terminated
-            flags[TRUNCATED, index] = truncated
-            flags[SUCCESS, index] = game.won
-            flags[ILLEGAL, index] = illegal
-            numbers[SCORE, index] = game.score
-            numbers[DEAL, index] = episode.deal
+            if restarting:
+                begin(start, games, index)
+            observe(write, write_hidden, layout, size, game, report.observations[index])
+            inform(report, index, episode, illegal)
+            report.rewards[index] = reward
+            report.terminated[index] = terminated
+            report.truncated[index] = truncated
             index += 1
             if index == stop:
                 index, stop = claim(stretches, thread)
         return restarts
 
-    return Kernels(advance_one, advance_batch)
+    @entry
+    def observe_all(episodes: Array, observations: Array) -> None:
+        for index in range(len(episodes)):
+            observe(write, write_hidden, layout, size, episodes[index].game, observations[index])
+
+    return Kernels(_restart(start), advance_one, advance_batch, observe_all)

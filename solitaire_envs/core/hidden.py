@@ -2,11 +2,12 @@
 
 import functools
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, LAST_CARD, NO_CARD, Cards
-from solitaire_envs.compiled import as_index, entry, kernel
+from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, LAST_CARD, NO_CARD, RANKS, SUITS, Cards
+from solitaire_envs.compiled import as_index, as_int, entry, kernel
 from solitaire_envs.core.deals import scramble, shuffle, shuffled
 from solitaire_envs.core.intrinsics import fill
 from solitaire_envs.game import Array, Game, Hidden, Record, record
@@ -39,7 +40,7 @@ def draw(cards: Cards, copies: Cards, pool: Cards, seed: np.uint64) -> None:
         for _ in range(copies[card]):
             pool[count] = card
             count += 1
-    shuffle(pool[:count], np.int64(scramble(seed)))  # type: ignore[arg-type]
+    shuffle(pool[:count], as_int(scramble(seed)))
     for place in range(len(cards)):
         if cards[place] == FACE_DOWN:
             count -= 1
@@ -52,24 +53,69 @@ def cover(cards: Cards) -> None:
         cards[place] = NO_CARD if cards[place] == NO_CARD else FACE_DOWN
 
 
-def hidden_cards(game: Game, holders: Array) -> Cards:
-    """A row for each episode or position."""
+def hidden_cards(game: Game, episodes: Array) -> Cards:
     hidden = game.part("hidden")
-    cards = np.zeros((len(holders), hidden.size), np.int8)
-    _writer(hidden)(holders, cards)
+    cards = np.zeros((len(episodes), hidden.size), np.int8)
+    _kernels(hidden).write_all(episodes, cards)
     return cards
 
 
+def unseen(game: Game, episodes: Array) -> Array:
+    """The hidden copies of each card, by episode, rank and suit."""
+    copies = np.zeros((len(episodes), LAST_CARD + 1), np.int8)
+    if game.hidden:
+        _kernels(game.hidden).count_all(episodes, workspace_for(game), copies)
+    else:
+        for row, state in zip(copies, episodes["game"], strict=True):
+            for place in game.unseen(state):
+                np.add.at(row, place, 1)
+    return copies[:, FIRST_CARD:].reshape(len(episodes), len(RANKS), len(SUITS)).copy()
+
+
+def resample(game: Game, episodes: Array, seeds: Array) -> None:
+    """Draw each episode's hidden cards again, in place."""
+    if game.hidden:
+        _kernels(game.hidden).resample_all(episodes, workspace_for(game), seeds)
+    else:
+        for state, seed in zip(episodes["game"], seeds.view(np.int64).tolist(), strict=True):
+            reshuffle(game, state, seed)
+
+
+class _Kernels(NamedTuple):
+    write_all: Callable[[Array, Cards], None]
+    count_all: Callable[[Array, Array, Array], None]
+    resample_all: Callable[[Array, Array, Array], None]
+
+
 @functools.cache
-def _writer(hidden: Hidden) -> Callable[[Array, Cards], None]:
-    write = hidden.write
+def _kernels(hidden: Hidden) -> _Kernels:
+    write, read = hidden.write, hidden.read
 
     @entry
-    def write_hidden_cards(holders: Array, cards: Cards) -> None:
-        for index in range(len(holders)):
-            write(holders[index].game, cards[index])
+    def write_all(episodes: Array, cards: Cards) -> None:
+        for index in range(len(episodes)):
+            write(episodes[index].game, cards[index])
 
-    return write_hidden_cards
+    @entry
+    def count_all(episodes: Array, workspaces: Array, copies: Array) -> None:
+        cards = workspaces[0].cards
+        for index in range(len(episodes)):
+            fill(cards, NO_CARD)
+            write(episodes[index].game, cards)
+            count_copies(cards, copies[index])
+
+    @entry
+    def resample_all(episodes: Array, workspaces: Array, seeds: Array) -> None:
+        work = workspaces[0]
+        for index in range(len(episodes)):
+            fill(work.cards, NO_CARD)
+            write(episodes[index].game, work.cards)
+            count_copies(work.cards, work.copies)
+            cover(work.cards)
+            draw(work.cards, work.copies, work.pool, seeds[index])
+            read(work.cards, episodes[index].game)
+
+    return _Kernels(write_all, count_all, resample_all)
 
 
 def reshuffle(game: Game, state: Record, number: int) -> None:

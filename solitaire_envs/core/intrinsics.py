@@ -7,9 +7,6 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-CACHE_LINE = 64
-MOST_PREFETCHED = 1536  # A Spider game, without the history that a step mostly skips.
-
 
 def _is_bytes(array: Any) -> bool:
     return isinstance(array, types.Array) and array.layout == "C" and array.dtype.bitwidth == 8
@@ -69,19 +66,27 @@ def _fetch_add(typing: Any, counters: Any, amount: Any) -> Any:
 
 
 @intrinsic
-def _prefetch_next(typing: Any, record: Any) -> Any:
-    """`prefetch_next(record)`: a hint to cache the next record, harmless past an array's end."""
+def _copy_record(typing: Any, source: Any, target: Any) -> Any:
+    """`copy_record(source, target)`: one record over another of its dtype."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        start = builder.bitcast(values[0], cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [start.type, *[cgutils.int32_t] * 3])
+        cgutils.raw_memcpy(builder, values[1], values[0], cgutils.intp_t(source.size), 1)
+
+    return (types.void(source, target), generate) if source == target else None
+
+
+@intrinsic
+def _prefetch(typing: Any, record: Any, offset: Any) -> Any:
+    """`prefetch(record, offset)`: a hint to cache that byte, harmless past an array's end."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        byte = builder.gep(builder.bitcast(values[0], cgutils.voidptr_t), [values[1]])
+        kind = ir.FunctionType(ir.VoidType(), [byte.type, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         for_writing_keep_data = [cgutils.int32_t(flag) for flag in (1, 3, 1)]
-        for offset in range(0, min(record.size, MOST_PREFETCHED), CACHE_LINE):
-            line = builder.gep(start, [cgutils.intp_t(record.size + offset)])
-            builder.call(function, [line, *for_writing_keep_data])
+        builder.call(function, [byte, *for_writing_keep_data])
 
-    return types.void(record), generate
+    return types.void(record, types.intp), generate
 
 
 @intrinsic
@@ -107,7 +112,8 @@ def _count_bits(typing: Any, bits: Any) -> Any:
 # Kernels call these without the first argument, which is numba's.
 copy: Any = _copy
 fill: Any = _fill
-prefetch_next: Any = _prefetch_next
+copy_record: Any = _copy_record
+prefetch: Any = _prefetch
 fetch_add: Any = _fetch_add
 as_record: Any = _as_record
 lowest_bit: Any = _lowest_bit

@@ -28,7 +28,7 @@ def read_states(game: Game, observations: Any, seeds: Any = 0, open_cards: bool 
     """
     reader = game.part("reader")
     layout = game.layout("cards", open_cards)
-    rows = layout.records(observations).view(np.int8).reshape(-1, layout.size)
+    rows = layout.rows(observations)
     states = np.zeros(len(rows), game.state)
     read = _kernel(reader.read, game.part("hidden"), game.layout("cards").dtype)
     seeds = np.full(len(rows), seeds, np.uint64)

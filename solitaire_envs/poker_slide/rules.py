@@ -164,9 +164,19 @@ def is_won(table: Table) -> bool:
 
 
 @kernel
+def can_push(table: Table, source: int) -> bool:
+    """The card in hand, or that of a full reserve, may go in at any arrow until the game ends."""
+    return not is_over(table) and (source == FROM_STOCK or table.reserve_states[source - 1] == FULL)
+
+
+@kernel
+def can_reserve(table: Table) -> bool:
+    """The card in hand may go to a reserve that has never been used."""
+    return not is_over(table) and first_unused_reserve(table) < RESERVES
+
+
+@kernel
 def mark_plays(table: Table, legal: NDArray[np.int8]) -> None:
-    running = not is_over(table)
     for source in range(1 + RESERVES):
-        has_card = running and (source == FROM_STOCK or table.reserve_states[source - 1] == FULL)
-        fill(legal[push_action(source, 0) :][:ARROWS], has_card)
-    legal[TO_RESERVE] = running and first_unused_reserve(table) < RESERVES
+        fill(legal[push_action(source, 0) :][:ARROWS], can_push(table, source))
+    legal[TO_RESERVE] = can_reserve(table)

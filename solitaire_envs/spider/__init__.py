@@ -29,7 +29,7 @@ def define(
 
     Arguments:
         reward: `"foundations"` (+1 each), `"win"`, `"shaped"` or `"points"`.
-        no_repeats: mask moves back to a position met since the last card turned up, deal or
+        no_repeats: mask moves back to a position seen since the last card turned up, deal or
             foundation, and every move after 256 moves without one.
         deal_on_empty: allow a deal while a column is empty.
     """
@@ -50,6 +50,7 @@ def define(
         drawing="solitaire_envs.spider.drawing",
         notation="solitaire_envs.spider.notation",
         resign=RESIGN,
+        busy_bytes=play.BUSY_BYTES_WITH_HISTORY if no_repeats else None,
         hidden=Hidden(observation.HIDDEN, observation.write_hidden, observation.read_hidden, DEAL),
         reader=Reader(play.read_without_repeats if no_repeats else play.read, observation.FAULTS),
     )

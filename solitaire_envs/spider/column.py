@@ -9,9 +9,8 @@ from solitaire_envs.game import Record, record
 Column = Record
 
 MOST_FACE_DOWN = 5
-TALLEST = (
-    83  # Five face down, then six descending stretches of 13: the first card's, and each deal's.
-)
+# Five face down, then six descending stretches of 13: the first card's, and each deal's.
+TALLEST = 83
 
 COLUMN = record(
     ("height", np.int8),

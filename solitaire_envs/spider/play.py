@@ -6,7 +6,7 @@ from solitaire_envs.cards import FACE_DOWN, KING, NO_CARD, Cards
 from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.core.intrinsics import fill
 from solitaire_envs.game import POSSIBLE, Fault, Record, outcome_fields, record
-from solitaire_envs.spider import repeats, rules
+from solitaire_envs.spider import masks, repeats, rules
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, NO_ACTION, RESIGN
 from solitaire_envs.spider.observation import hide_unseen, read_table
 
@@ -32,6 +32,8 @@ _FIELDS = [
 ]
 STATE = record(*_FIELDS)
 STATE_WITH_HISTORY = record(*_FIELDS, ("history", repeats.HISTORY))
+# All but the transposition table, which comes last and which a step mostly skips.
+BUSY_BYTES_WITH_HISTORY = STATE_WITH_HISTORY.itemsize - repeats.HISTORY["transpositions"].itemsize
 
 
 @kernel
@@ -53,7 +55,7 @@ def offer_deal_and_resign(state: State, settings: Settings, can_move: bool) -> N
 @kernel
 def conclude(state: State, settings: Settings) -> None:
     """Work out the score, the ending and the legal actions."""
-    can_move = rules.mark_moves(state.table, state.legal)
+    can_move = masks.mark_moves(state.table, state.legal)
     offer_deal_and_resign(state, settings, can_move)
     state.score = state.table.completed
     state.won = state.table.completed == rules.FOUNDATIONS

@@ -27,7 +27,8 @@ HISTORY = record(
     ("column_keys", np.uint64, (COLUMNS,)),
     ("scrambled", np.uint64, (COLUMNS,)),
     ("taken", np.uint8, (SLOTS // 8,)),  # A bit a slot, so that most look-ups stay in the cache.
-    ("met", np.uint64, (SLOTS,)),  # Keys, in an open hash table that is at most half full.
+    # The transposition table: positions' keys, openly addressed and at most half full.
+    ("transpositions", np.uint64, (SLOTS,)),
 )
 
 _BASE = 0xD1342543DE82EF95
@@ -79,7 +80,7 @@ def find(history: History, key: np.uint64) -> tuple[int, bool]:
     """The slot that holds the key or would take it, and whether it holds it."""
     slot = as_int(key % np.uint64(SLOTS))
     while history.taken[slot >> 3] >> (slot & 7) & 1:
-        if history.met[slot] == key:
+        if history.transpositions[slot] == key:
             return slot, True
         slot = (slot + 1) % SLOTS
     return slot, False
@@ -89,7 +90,7 @@ def find(history: History, key: np.uint64) -> tuple[int, bool]:
 def remember(history: History) -> None:
     slot, _ = find(history, history.key)
     history.taken[slot >> 3] |= 1 << (slot & 7)
-    history.met[slot] = history.key
+    history.transpositions[slot] = history.key
 
 
 @kernel
@@ -132,8 +133,8 @@ def is_fresh(history: History, table: Table, source: int, target: int, count: in
     source_key, target_key = column_keys_after(history, table, source, target, count)
     key = history.key + scramble(source_key) + scramble(target_key)
     key -= history.scrambled[source] + history.scrambled[target]
-    _, is_met = find(history, key)
-    return not is_met
+    _, is_repeat = find(history, key)
+    return not is_repeat
 
 
 @kernel

@@ -1,7 +1,6 @@
 """The rules of Spider, over a table of ten columns, the stock and the foundations."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from solitaire_envs.cards import FIRST_CARD, KING, NO_CARD, Cards, rank_of, suit_of
 from solitaire_envs.compiled import as_index, as_int, kernel
@@ -10,9 +9,7 @@ from solitaire_envs.game import Record, record
 from solitaire_envs.spider.actions import (
     COLUMNS,
     FIRST_SPLIT,
-    move_action,
     move_of,
-    split_action,
     split_of,
 )
 from solitaire_envs.spider.column import (
@@ -21,7 +18,6 @@ from solitaire_envs.spider.column import (
     cards_that_fit,
     put,
     put_run,
-    ranks_that_take,
     settle,
     take_run,
 )
@@ -35,8 +31,6 @@ LAID_OUT = CARDS - STOCK
 FACE_DOWN_CARDS = LAID_OUT - COLUMNS
 FOUNDATIONS = 8
 NO_COLUMN = -1
-# Each set of columns as ten flags.
-FLAGS = (np.arange(2**COLUMNS)[:, None] >> np.arange(COLUMNS) & 1).astype(np.int8)
 
 TABLE = record(
     ("deals_left", np.int8),
@@ -44,7 +38,7 @@ TABLE = record(
     ("face_down", np.int8),  # In all columns.
     ("foundations", np.int8, (4,)),  # By suit.
     ("unseen", np.int8, (52,)),  # Copies face down or in the stock, by `card - FIRST_CARD`.
-    # Sets of columns, a bit each, that `find_targets` keeps.
+    # Sets of columns, a bit each, that `masks.find_targets` keeps.
     ("empty", np.uint16),
     ("ending_up_to", np.uint16, (KING + 2,)),  # By rank: those whose last card is no higher.
     ("targets", np.uint16, (COLUMNS,)),  # By source: those that some of its run can move to.
@@ -114,6 +108,24 @@ def leftmost_empty(table: Table) -> int:
 
 
 @kernel
+def can_move(table: Table, source: int, target: int, count: int) -> bool:
+    """Cards that descend in one suit move onto a card one rank higher, or to an empty column."""
+    giver, taker = table.columns[source], table.columns[target]
+    if source == target or not 1 <= count <= giver.run:
+        return False
+    highest = rank_of(giver.last) + count - 1
+    return taker.height == 0 or rank_of(taker.last) == highest + 1
+
+
+@kernel
+def can_split(table: Table, source: int, count: int) -> bool:
+    """Part of a run moves to the leftmost empty column. All of it is a move, not a split."""
+    target = leftmost_empty(table)
+    is_part = count < table.columns[source].run
+    return target != NO_COLUMN and is_part and can_move(table, source, target, count)
+
+
+@kernel
 def columns_allow_deal(any_empty: bool, cards: int) -> bool:
     """No deal while a column is empty, unless too few cards are left to fill them all."""
     return not any_empty or cards < COLUMNS
@@ -121,54 +133,23 @@ def columns_allow_deal(any_empty: bool, cards: int) -> bool:
 
 @kernel
 def can_deal(table: Table, deal_on_empty: bool) -> bool:
-    """Call `find_targets` first."""
+    """A deal needs a stock and, unless `deal_on_empty`, columns that allow it."""
+    if table.deals_left == 0:
+        return False
     cards = CARDS - table.deals_left * COLUMNS - table.completed * KING
-    return table.deals_left > 0 and (deal_on_empty or columns_allow_deal(table.empty != 0, cards))
+    return deal_on_empty or columns_allow_deal(leftmost_empty(table) != NO_COLUMN, cards)
 
 
 @kernel
 def can_resign(table: Table, anything_else: bool) -> bool:
+    """Once the stock is gone, or when nothing else is legal."""
     return table.deals_left == 0 or not anything_else
 
 
 @kernel
-def is_over(table: Table, can_move: bool) -> bool:
+def is_over(table: Table, any_move: bool) -> bool:
     """Won or lost: a won table has neither stock nor moves either."""
-    return table.deals_left == 0 and not can_move
-
-
-@kernel
-def find_targets(table: Table) -> bool:
-    """Find where each run can go, and say if any can move."""
-    ending_up_to = table.ending_up_to
-    for rank in range(len(ending_up_to)):
-        ending_up_to[rank] = 0
-    for index in range(COLUMNS):
-        ending_up_to[as_index(rank_of(table.columns[index].last))] |= 1 << index
-    table.empty = empty = ending_up_to[rank_of(NO_CARD)]
-    for rank in range(1, len(ending_up_to)):
-        ending_up_to[rank] |= ending_up_to[rank - 1]
-    anywhere = 0
-    for source in range(COLUMNS):
-        low, high = ranks_that_take(table.columns[source])
-        targets = ending_up_to[as_index(high)] & ~ending_up_to[as_index(low)] | empty * (high > low)
-        table.targets[source] = targets
-        anywhere |= table.targets[source] != 0
-    return anywhere != 0
-
-
-@kernel
-def mark_moves(table: Table, legal: NDArray[np.int8]) -> bool:
-    """Mark every legal move and split, unmark all other actions, and say if there is any."""
-    can_move = find_targets(table)
-    fill(legal, 0)
-    for source in range(COLUMNS):
-        copy(FLAGS[table.targets[source]], legal[move_action(source, 0) :])
-    if table.empty:
-        for source in range(COLUMNS):
-            for count in range(1, table.columns[source].run):
-                legal[split_action(source, count)] = 1
-    return can_move
+    return table.deals_left == 0 and not any_move
 
 
 @kernel
@@ -179,3 +160,12 @@ def move_for(table: Table, action: int) -> tuple[int, int, int]:
         return source, target, cards_that_fit(table.columns[source], table.columns[target])
     source, count = split_of(action)
     return source, leftmost_empty(table), count
+
+
+@kernel
+def is_legal(table: Table, action: int) -> bool:
+    """Whether a move or split is legal. `masks.mark_moves` answers for all of them at once."""
+    source, target, count = move_for(table, action)
+    if action < FIRST_SPLIT:
+        return can_move(table, source, target, count)
+    return can_split(table, source, count)

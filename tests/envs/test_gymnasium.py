@@ -119,7 +119,7 @@ def test_time_limit_alone_truncates_and_illegal_steps_count(env_id, limit):
 
 @every_id
 def test_the_spec_survives_json(env_id):
-    env = gym.make(env_id, deals=(3, 10), obs_type="cards", reward="win", illegal_reward=-0.5)
+    env = gym.make(env_id, deals=(2**32, 10), obs_type="cards", reward="win", illegal_reward=-0.5)
     again = gym.make(EnvSpec.from_json(env.spec.to_json()))
     assert same(*([e.reset(seed=0), e.step(ILLEGAL_AT_FIRST), *wander(e, 9)] for e in (env, again)))
 

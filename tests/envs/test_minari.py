@@ -14,7 +14,7 @@ minari = pytest.importorskip("minari")
 @pytest.mark.filterwarnings("ignore::UserWarning:minari")
 def test_a_dataset_replays(env_id, tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    env = gym.make(env_id, deals=(0, 1000), max_episode_steps=3)
+    env = gym.make(env_id, deals=(2**32, 1000), max_episode_steps=3)
     collector = minari.DataCollector(env, record_infos=True)
     for arguments in ({"seed": 2**64 - 1}, {}, {"seed": 1, "options": {"minari_autoseed": False}}):
         collector.reset(**arguments)

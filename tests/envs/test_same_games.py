@@ -15,7 +15,7 @@ SETTINGS = [
     ("Spider-1Suit-v0", {"no_repeats": True, "deal_on_empty": True, "max_episode_steps": 40}),
     ("Spider-2Suit-v0", {"obs_type": "cards", "reward": "points", "max_episode_steps": 60}),
     (POKER_SLIDE, {"max_episode_steps": 31}),
-    (POKER_SLIDE, {"obs_type": "cards", "deals": (5, 9), "max_episode_steps": 31}),
+    (POKER_SLIDE, {"obs_type": "cards", "deals": (2**32 + 5, 9), "max_episode_steps": 31}),
 ]
 
 
