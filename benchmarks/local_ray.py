@@ -16,9 +16,13 @@ from pathlib import Path
 
 @contextlib.contextmanager
 def local_cluster(cpus: int) -> Iterator[dict[str, str]]:
-    """Yields the environment for the cluster's clients, with its address in `RAY_ADDRESS`."""
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
+    """Yields the environment for the cluster's clients.
+
+    Its address is in `RAY_ADDRESS`, and the one for Ray's client in `LOCAL_RAY_CLIENT`.
+    """
+    loopback = ("127.0.0.1", 0)
+    with socket.create_server(loopback) as one, socket.create_server(loopback) as other:
+        port, client_port = one.getsockname()[1], other.getsockname()[1]
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as home:
         # Without this file, Ray asks cloud metadata services where it runs, even with usage
         # statistics off.
@@ -36,14 +40,17 @@ def local_cluster(cpus: int) -> Iterator[dict[str, str]]:
             *(sys.executable, "-u", "-m", "ray.scripts.scripts", "start", "--head", "--block"),
             *("--node-ip-address=127.0.0.1", f"--port={port}", f"--num-cpus={cpus}"),
             *("--include-dashboard=false", "--disable-usage-stats", f"--temp-dir={home}"),
-            "--object-store-memory=200000000",
+            *("--object-store-memory=200000000", f"--ray-client-server-port={client_port}"),
         ]
         with subprocess.Popen(
             command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         ) as head:
             try:
                 _wait_for_start(head)
-                yield environment | {"RAY_ADDRESS": f"127.0.0.1:{port}"}
+                yield environment | {
+                    "RAY_ADDRESS": f"127.0.0.1:{port}",
+                    "LOCAL_RAY_CLIENT": f"ray://127.0.0.1:{client_port}",
+                }
             finally:
                 head.terminate()  # Unlike `ray stop`, this leaves other clusters alone.
                 head.communicate()

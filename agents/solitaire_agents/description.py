@@ -20,6 +20,7 @@ class GameDescription:
         training: for each policy, `"mlp"` too, the settings that differ from the algorithm's.
         steps: how many env steps `train` takes unless told otherwise.
         delay: the seconds between moves in `watch` and `replay`.
+        scores: bounds on a game's score, for the interval of a mean when all scores are equal.
     """
 
     agents: Mapping[str, str] = field(default_factory=dict)
@@ -28,6 +29,7 @@ class GameDescription:
     training: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     steps: int = 1_000_000
     delay: float = 0.6
+    scores: tuple[int, int] | None = None
 
 
 DESCRIPTIONS: dict[str, GameDescription] = {}

@@ -33,8 +33,8 @@ def agent_under(agent: Agent, name: str, env_id: str, env_kwargs: Mapping[str, A
         return agent
     if not ignores_open_cards(agent):
         return agent
-    fair = load_game(env_id).observations[env_kwargs.get("obs_type", "features")]
-    return _FairView(agent, fair.layout.size)
+    fair = load_game(env_id).layout(env_kwargs.get("obs_type", "features"))
+    return _FairView(agent, fair.size)
 
 
 class _FairView:

@@ -9,13 +9,16 @@ from typing import Annotated
 import typer
 
 from solitaire_agents.cli.output import (
+    exit_on_false_claim,
     player_text,
     print_table,
     settings_text,
+    title_text,
     with_interval,
 )
 from solitaire_agents.evaluation import comparison
 from solitaire_agents.printable import printable
+from solitaire_agents.records.coverage import deals_text
 from solitaire_envs.errors import InputError
 
 ROW_NAMES = [
@@ -36,15 +39,17 @@ def compare(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Compare two records deal by deal: A minus B, with its 95% interval and an exact test."""
+    """Verify two records and compare them by deal: A minus B, its 95% interval, an exact test."""
     if markdown and as_json:
         raise InputError("give either --markdown or --json, not both")
-    found = comparison.compare(a, b)
+    with exit_on_false_claim():
+        found = comparison.compare(a, b)
     if as_json:
         print(json.dumps(dataclasses.asdict(found), indent=2))
         return
     rules = dict(found.rules)
-    title = f"{rules.pop('env_id')}, games paired by deal: {found.games:,}"
+    game = title_text(rules.pop("env_id"), found.a.coverage.open_cards)
+    title = f"{game}, games paired by deal: {found.games:,}"
     columns = [
         ROW_NAMES,
         _column("Win rate", found.win_rate, ".1%"),
@@ -52,7 +57,11 @@ def compare(
     ]
     rows = [list(row) for row in zip(*columns, strict=True)]
     notes = [*_notes("A", found.a), *_notes("B", found.b)]
-    notes.append(f"Rules: {settings_text(rules)}")
+    notes += [
+        f"Paired on {deals_text(found.deals, found.decks)}. Every result follows from its actions.",
+        f"Rules: {settings_text(rules)}",
+        *_warnings(found.a.coverage.warnings, found.b.coverage.warnings),
+    ]
     (_print_markdown if markdown else print_table)(title, rows, notes)
 
 
@@ -73,8 +82,15 @@ def _notes(letter: str, side: comparison.Side) -> list[str]:
     if side.unpaired:
         notes.append(f"Games left out because only {letter} has them: {side.unpaired:,}")
     if side.assisted:
-        notes.append(f"Games in which {letter} was assisted: {side.assisted:,}")
+        notes.append(f"Paired games in which {letter} was assisted: {side.assisted:,}")
     return notes
+
+
+def _warnings(of_a: list[str], of_b: list[str]) -> list[str]:
+    return [
+        *(f"Warning, {'A and B' if text in of_b else 'A'}: {text}" for text in of_a),
+        *(f"Warning, B: {text}" for text in of_b if text not in of_a),
+    ]
 
 
 def _print_markdown(title: str, rows: list[list[str]], notes: list[str]) -> None:

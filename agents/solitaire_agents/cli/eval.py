@@ -17,6 +17,7 @@ from solitaire_agents.cli.output import (
     print_table,
     progress_bar,
     settings_text,
+    title_text,
     with_interval,
 )
 from solitaire_agents.open_cards import agent_under
@@ -44,6 +45,10 @@ def eval(
     open_cards: options.OpenCards = False,
     deal_on_empty: options.DealOnEmpty = False,
     max_episode_steps: options.MaxEpisodeSteps = None,
+    batch_size: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Games for the agent at once; up to 64 unless given."),
+    ] = None,
     jobs: Annotated[int, typer.Option(help="How many processes play; -1 for one a core.")] = 1,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Play on this Ray cluster.")
@@ -81,6 +86,7 @@ def eval(
                 seed=seed,
                 agent_kwargs=keywords,
                 env_kwargs=rules,
+                batch_size=batch_size,
                 jobs=jobs,
                 ray=ray,
                 out=out,
@@ -113,8 +119,10 @@ def _print_results(results: list[Result]) -> None:
         )
         notes.append(f"{result.agent}: {player_text(result)}")
         if result.resumed:
-            notes.append(f"The record already held {result.resumed:,} of these games.")
-    print_table(f"{results[0].env_id}, {_deals_text(results[0])}", rows, notes)
+            trust = ", assumed to be this agent's" if result.resumed_on_trust else ""
+            notes.append(f"The record already held {result.resumed:,} of these games{trust}.")
+    game = title_text(results[0].env_id, results[0].open_cards)
+    print_table(f"{game}, {_deals_text(results[0])}", rows, notes)
 
 
 def _deals_text(result: Result) -> str:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import typer
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -14,8 +15,10 @@ from rich.text import Text
 
 from solitaire_agents.agent import AGENT_ENV_KWARGS
 from solitaire_agents.printable import printable
+from solitaire_agents.records import VerificationError
 
 SECONDS_BETWEEN_LOG_LINES = 30
+FALSE_CLAIM = 1  # The exit status.
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:
@@ -27,6 +30,20 @@ def player_text(player: Any) -> str:
     own = {name: value for name, value in player.env_kwargs.items() if name in AGENT_ENV_KWARGS}
     settings = settings_text({"seed": player.seed} | player.agent_kwargs | own)
     return f"{settings}; {player.agent_note}" if player.agent_note else settings
+
+
+def title_text(env_id: str, open_cards: bool) -> str:
+    return f"{env_id} with open cards" if open_cards else env_id
+
+
+@contextlib.contextmanager
+def exit_on_false_claim() -> Iterator[None]:
+    """A result that does not follow from its actions has an exit status of its own."""
+    try:
+        yield
+    except VerificationError as error:
+        print(f"solitaire: {printable(error)}", file=sys.stderr)
+        raise typer.Exit(FALSE_CLAIM) from None
 
 
 def with_interval(value: float, interval: tuple[float, float] | None, style: str) -> str:

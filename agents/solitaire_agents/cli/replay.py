@@ -1,6 +1,5 @@
 """`solitaire replay`."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,14 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from solitaire_agents.cli import showing
+from solitaire_agents.cli.output import exit_on_false_claim, player_text, settings_text
 from solitaire_agents.printable import printable
 from solitaire_envs.errors import InputError
 
 if TYPE_CHECKING:
     from solitaire_agents.cli.board import Board
     from solitaire_agents.records import GameRecord
-
-FALSE_CLAIM = 1
 
 
 def replay(
@@ -33,7 +31,7 @@ def replay(
     delay: showing.Delay = None,
     verify: Annotated[
         bool,
-        typer.Option("--verify", help="Check that every game's result follows from its actions."),
+        typer.Option("--verify", help="Check every result, and say which deals they cover."),
     ] = False,
 ) -> None:
     """Show a recorded game, or check all the results in a record."""
@@ -78,14 +76,21 @@ def replay(
 
 def _verify(file: Path) -> None:
     from solitaire_agents import records
+    from solitaire_agents.records.coverage import deals_text
     from solitaire_envs.drawing.words import plural
 
-    try:
-        games = records.verify(file)
-    except records.VerificationError as error:
-        print(f"solitaire: {printable(error)}", file=sys.stderr)
-        raise typer.Exit(FALSE_CLAIM) from None
-    print(f"{printable(file)}: {plural(games, 'game')}; every result follows from its actions.")
+    with exit_on_false_claim():
+        header, covered = records.read_header(file), records.audit(file)
+    lines = [f"{file}: no games, so nothing is verified."]
+    if covered.games:
+        lines = [
+            f"{file}: {plural(covered.games, 'game')}; every result follows from its actions.",
+            f"Covers {deals_text(covered.deals, covered.decks)}: {covered.wins:,} won.",
+            f"Agent: {header.agent} ({player_text(header)})",
+            f"Rules: {settings_text(header.rules)}",
+            *(f"Warning: {text}" for text in covered.warnings),
+        ]
+    print(*map(printable, lines), sep="\n")
 
 
 def _nth_game(file: Path, number: int) -> "GameRecord":

@@ -4,13 +4,13 @@ import hashlib
 import inspect
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.agent import Agent, check_agent
+from solitaire_agents.open_cards import ignores_open_cards, needs_open_cards
 from solitaire_agents.registry import Origin, make_from, origin_of
 from solitaire_envs.errors import InputError
 
@@ -23,6 +23,8 @@ class FunctionAgent:
 
     def __init__(self, policy: Policy) -> None:
         self.env_kwargs: dict[str, Any] = {}
+        self.needs_open_cards = needs_open_cards(policy)
+        self.ignores_open_cards = ignores_open_cards(policy)
         self._policy = policy
 
     def act(
@@ -38,41 +40,43 @@ class FunctionAgent:
 class AgentSpec(NamedTuple):
     agent: Agent
     origin: Origin
-    # What a worker is sent. It makes a named agent for itself, since weights can be large.
-    source: str | Agent
-    digest: str | None  # Of a run's weights or a function's source, which a name does not fix.
+    # A name where there is one: a worker then makes its own agent, since weights can be large.
+    for_workers: str | Agent
+    digest: str | None
+    note: str
 
 
 def agent_spec(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any]) -> AgentSpec:
     if isinstance(given, str | os.PathLike):
         agent = make_from(given, env_id, seed, keywords)
         origin = origin_of(agent) or Origin(os.fspath(given), seed, keywords)
-        return AgentSpec(agent, origin, str(origin.run or origin.name), _weights_digest(origin.run))
+        name = str(origin.run or origin.name)
+        return AgentSpec(agent, origin, name, digest_of(agent), _note_of(agent))
     name = getattr(given, "__name__", type(given).__name__)
     if keywords:
         raise InputError(f"{name} is already made, so it cannot be given {next(iter(keywords))!r}")
     origin = origin_of(given) or Origin(name, seed, {})
     if callable(given) and not hasattr(given, "act"):
-        agent = FunctionAgent(given)
-        return AgentSpec(agent, origin, agent, _source_digest(given))
-    agent = check_agent(given, name)
-    return AgentSpec(agent, origin, agent, _weights_digest(origin.run))
+        agent, digest = FunctionAgent(given), digest_of(given) or _source_digest(given)
+    else:
+        agent, digest = check_agent(given, name), digest_of(given)
+    return AgentSpec(agent, origin, agent, digest, _note_of(given))
 
 
-def _weights_digest(run: Path | None) -> str | None:
-    if run is None:
-        return None
-    from solitaire_agents.learning.weights import BEST
+def digest_of(agent: object) -> str | None:
+    """The agent's `digest`, if that is a value: an agent may have a method of that name."""
+    digest = getattr(agent, "digest", None)
+    if isinstance(digest, bytes):
+        return digest.hex() or None
+    return (str(digest) or None) if isinstance(digest, str | int) else None
 
-    return _digest((run / BEST if run.is_dir() else run).read_bytes())
+
+def _note_of(agent: object) -> str:
+    return str(getattr(agent, "note", ""))
 
 
 def _source_digest(policy: Policy) -> str | None:
     try:
-        return _digest(inspect.getsource(policy).encode())
+        return hashlib.sha256(inspect.getsource(policy).encode()).hexdigest()[:16]
     except (OSError, TypeError):  # Typed at a prompt, or not written in Python.
         return None
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

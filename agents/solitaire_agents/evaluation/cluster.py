@@ -2,21 +2,27 @@
 
 import collections
 import contextlib
+import importlib.util
+import itertools
 import logging
+import pickle
 import socket
+import uuid
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
-from solitaire_agents.evaluation.player import Job, Played, play_in_worker
-from solitaire_envs.core.extras import needs_extra
+from solitaire_agents.evaluation.player import Job, Played, player_for
+from solitaire_envs.core.extras import MissingExtraError, needs_extra
 from solitaire_envs.errors import InputError
 
 with needs_extra("ray"):
     import ray
+    from ray import cloudpickle
 
 BATCHES_AHEAD = 4  # For each CPU: enough to keep it busy while an earlier batch holds the line.
 CONNECT_SECONDS = 5
+RECOUNT_SECONDS = 2  # How often to count the CPUs again while no batch ends.
 
 
 @contextlib.contextmanager
@@ -33,7 +39,7 @@ def connection(address: str) -> Iterator[None]:
         _require_listener(address)
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (RuntimeError, ray.exceptions.RayError) as error:  # Another version, or no token.
+    except (RuntimeError, ValueError, ray.exceptions.RayError) as error:  # Such as no token.
         raise ConnectionError(f"cannot join the Ray cluster at {address}: {error}") from error
     try:
         yield
@@ -46,20 +52,29 @@ def cpus() -> int:
 
 
 def play_on_cluster(job: Job, batches: Iterable[range]) -> Generator[Played, None, None]:
-    play, shared_job, ahead = ray.remote(play_in_worker), ray.put(job), BATCHES_AHEAD * cpus()
+    # As bytes, because Ray would share the agent's arrays between workers, read-only.
+    play, pickled_job = ray.remote(_play), ray.put(cloudpickle.dumps(job))
+    waiting = iter(batches)
     pending: collections.deque[Any] = collections.deque()
     try:
-        for deals in batches:
-            pending.append(play.remote(shared_job, deals))
-            if len(pending) > ahead:
+        while True:
+            room = max(0, BATCHES_AHEAD * cpus() - len(pending))
+            for deals in itertools.islice(waiting, room):
+                pending.append(play.remote(job.key, pickled_job, deals))
+            if not pending:
+                return
+            ready, _ = ray.wait([pending[0]], timeout=RECOUNT_SECONDS)
+            if ready:
                 yield ray.get(pending.popleft())
-        while pending:
-            yield ray.get(pending.popleft())
     except ray.exceptions.RayTaskError as error:
         raise error.cause from error  # The same error as without Ray.
     finally:
         for task in pending:
             ray.cancel(task)
+
+
+def _play(key: uuid.UUID, pickled_job: bytes, deals: range) -> Played:
+    return player_for(key, lambda: pickle.loads(pickled_job)).play(deals)
 
 
 def _require_listener(address: str) -> None:
@@ -71,6 +86,10 @@ def _require_listener(address: str) -> None:
         host = port = None
     if host is None or port is None:
         raise InputError(f"a Ray address is HOST:PORT, ray://HOST:PORT or auto, not {address!r}")
+    if parts.scheme == "ray" and importlib.util.find_spec("grpc") is None:
+        raise MissingExtraError(
+            'a ray:// address needs Ray\'s client: run pip install "ray[client]"', name="grpc"
+        )
     try:
         socket.create_connection((host, port), CONNECT_SECONDS).close()
     except OSError as error:

@@ -1,13 +1,17 @@
 """Two records side by side, deal by deal."""
 
+import dataclasses
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
+from solitaire_agents.description import description_of
 from solitaire_agents.evaluation import intervals
 from solitaire_agents.evaluation.intervals import Interval
-from solitaire_agents.records.files import FilePath, placed_games, read_header
-from solitaire_agents.records.lines import Header, differences
+from solitaire_agents.records.coverage import Coverage, DealSpan, GameCounter
+from solitaire_agents.records.files import FilePath, read_header
+from solitaire_agents.records.lines import GameRecord, Header, differences
+from solitaire_agents.records.referee import verified_games
 from solitaire_envs.errors import InputError
 
 
@@ -22,6 +26,7 @@ class Side:
     seed: int
     unpaired: int  # Games that the other record lacks; they are left out.
     assisted: int  # Among the paired games.
+    coverage: Coverage  # Of the whole record.
 
 
 @dataclass(frozen=True)
@@ -39,79 +44,121 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
+    """Two records on the deals that both hold.
+
+    Attributes:
+        rules: the env id and the arguments that the records share.
+        games: how many games are paired.
+        a: the first record's player, its `unpaired` and `assisted` games, and its `coverage`.
+        b: the second's.
+        win_rate: `a`, `b`, their `difference` with its `difference_ci`, the games in which each
+            was better (`a_better`, `b_better`), and the `p_value` of that split.
+        mean_score: the same for the scores.
+        deals: the paired games on each set of deals.
+        decks: the paired games on given decks.
+    """
+
     rules: dict[str, Any]
     games: int
     a: Side
     b: Side
     win_rate: Difference
     mean_score: Difference
-
-
-class _Outcome(NamedTuple):
-    won: bool
-    score: int
-    assisted: bool
+    deals: dict[str, DealSpan] = dataclasses.field(default_factory=dict)
+    decks: int = 0
 
 
 def compare(a: FilePath, b: FilePath) -> Comparison:
-    """Compare two records on the deals that both hold. They must have the same rules."""
+    """Verify two records, and compare them on the deals that both hold.
+
+    They must have the same rules. A result that does not follow from its actions raises
+    `records.VerificationError`.
+    """
     header_a, header_b = read_header(a), read_header(b)
+    if header_a.open_cards != header_b.open_cards:
+        opened, fair = (a, b) if header_a.open_cards else (b, a)
+        raise InputError(
+            f"{opened} was made with open cards and {fair} without, and the two are never mixed; "
+            "evaluate both with --open-cards, under which a fair agent plays as usual"
+        )
     if changed := differences(header_a.rules, header_b.rules):
         raise InputError(f"{a} and {b} were made under different rules: {changed}")
-    all_a, all_b = _outcomes(a), _outcomes(b)
-    shared = all_a.keys() & all_b.keys()
+    all_a, all_b = _games_by_start(a), _games_by_start(b)
+    shared = [start for start in all_a if start in all_b]
     if not shared:
         raise InputError(f"{a} and {b} have no deal in common")
-    of_a, of_b = [all_a[deal] for deal in shared], [all_b[deal] for deal in shared]
+    of_a, of_b = [all_a[start] for start in shared], [all_b[start] for start in shared]
+    paired = _coverage(header_a, of_a)
+    bounds = description_of(header_a.env_id).scores
     return Comparison(
         rules=header_a.rules,
         games=len(shared),
-        a=_side(header_a, of_a, len(all_a)),
-        b=_side(header_b, of_b, len(all_b)),
-        win_rate=_difference([x.won for x in of_a], [x.won for x in of_b], is_rate=True),
-        mean_score=_difference([x.score for x in of_a], [x.score for x in of_b], is_rate=False),
+        a=_side(header_a, of_a, list(all_a.values())),
+        b=_side(header_b, of_b, list(all_b.values())),
+        win_rate=_win_difference([x.won for x in of_a], [x.won for x in of_b]),
+        mean_score=_score_difference([x.score for x in of_a], [x.score for x in of_b], bounds),
+        deals=paired.deals,
+        decks=paired.decks,
     )
 
 
-def _outcomes(path: FilePath) -> dict[object, _Outcome]:
-    outcomes: dict[object, _Outcome] = {}
-    for place, game in placed_games(path):
+def _games_by_start(path: FilePath) -> dict[object, GameRecord]:
+    """The verified games, by deal or deck, without their actions."""
+    games: dict[object, GameRecord] = {}
+    for place, game in verified_games(path):
         start = game.deal if game.deck is None else game.deck
-        if start in outcomes:
+        if start in games:
             raise InputError(f"{place} repeats {game.label}, so the games cannot be paired")
-        outcomes[start] = _Outcome(game.won, game.score, game.assisted)
-    return outcomes
+        games[start] = dataclasses.replace(game, actions=[])
+    if not games:
+        raise InputError(f"{path} has no games, so there is nothing to compare")
+    return games
 
 
-def _side(header: Header, paired: list[_Outcome], games: int) -> Side:
-    unpaired, assisted = games - len(paired), sum(outcome.assisted for outcome in paired)
+def _coverage(header: Header, games: list[GameRecord]) -> Coverage:
+    counter = GameCounter(header)
+    for game in games:
+        counter.add(game)
+    return counter.coverage()
+
+
+def _side(header: Header, paired: list[GameRecord], games: list[GameRecord]) -> Side:
     return Side(
-        header.agent,
-        header.agent_kwargs,
-        header.agent_note,
-        header.env_kwargs,
-        header.seed,
-        unpaired,
-        assisted,
+        agent=header.agent,
+        agent_kwargs=header.agent_kwargs,
+        agent_note=header.agent_note,
+        env_kwargs=header.env_kwargs,
+        seed=header.seed,
+        unpaired=len(games) - len(paired),
+        assisted=sum(game.assisted for game in paired),
+        coverage=_coverage(header, games),
     )
 
 
-def _difference(a: list[int], b: list[int], is_rate: bool) -> Difference:
-    gaps = Counter(one - other for one, other in zip(a, b, strict=True))
+def _win_difference(a: list[int], b: list[int]) -> Difference:
+    gaps = _gaps(a, b)
+    return _difference(a, b, intervals.rate_difference_interval(gaps[1], gaps[-1], len(a)))
+
+
+def _score_difference(a: list[int], b: list[int], bounds: tuple[int, int] | None) -> Difference:
+    gap_bounds = None if bounds is None else (bounds[0] - bounds[1], bounds[1] - bounds[0])
+    return _difference(a, b, intervals.mean_interval(_gaps(a, b), gap_bounds))
+
+
+def _gaps(a: list[int], b: list[int]) -> Counter[int]:
+    return Counter(one - other for one, other in zip(a, b, strict=True))
+
+
+def _difference(a: list[int], b: list[int], interval: Interval | None) -> Difference:
+    gaps = _gaps(a, b)
     a_better = sum(count for gap, count in gaps.items() if gap > 0)
     b_better = sum(count for gap, count in gaps.items() if gap < 0)
-    interval = (
-        intervals.rate_difference_interval(a_better, b_better, len(a))
-        if is_rate
-        else intervals.mean_interval(gaps)
-    )
-    p_value = intervals.sign_test(a_better, b_better)
     return Difference(
-        sum(a) / len(a),
-        sum(b) / len(b),
-        intervals.mean(gaps),
-        interval,
-        a_better,
-        b_better,
-        p_value,
+        a=sum(a) / len(a),
+        b=sum(b) / len(b),
+        difference=intervals.mean(gaps),
+        difference_ci=interval,
+        a_better=a_better,
+        b_better=b_better,
+        p_value=intervals.sign_test(a_better, b_better),
     )

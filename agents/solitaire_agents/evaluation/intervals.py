@@ -14,11 +14,20 @@ def mean(values: Counter[int]) -> float:
     return sum(value * count for value, count in values.items()) / values.total()
 
 
-def mean_interval(values: Counter[int]) -> Interval | None:
-    """Student's t interval; one value has none."""
+def mean_interval(values: Counter[int], bounds: tuple[int, int] | None) -> Interval | None:
+    """Student's t interval; one value has none.
+
+    Equal values say nothing of the spread. Their interval is where the mean would lie if as many
+    values as could have gone unseen were at one of the `bounds`; without bounds they have none.
+    """
     size, centre = values.total(), mean(values)
     if size < 2:
         return None
+    if len(values) == 1:
+        if bounds is None:
+            return None
+        unseen = 1 - ((1 - CONFIDENCE) / 2) ** (1 / size)  # Clopper and Pearson's, for 0 of size.
+        return centre - unseen * (centre - bounds[0]), centre + unseen * (bounds[1] - centre)
     squares = math.fsum(count * (value - centre) ** 2 for value, count in values.items())
     error = math.sqrt(squares / (size - 1) / size)
     low, high = scipy.stats.t.interval(CONFIDENCE, size - 1)

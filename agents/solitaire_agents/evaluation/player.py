@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,11 +10,13 @@ import gymnasium as gym
 import numpy as np
 
 from solitaire_agents.agent import Agent, actions_of
+from solitaire_agents.evaluation.agent_spec import digest_of
 from solitaire_agents.open_cards import agent_under
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.records.referee import result_of
 from solitaire_agents.registry import make_from
 from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_envs.errors import InputError
 
 # A spare slot is stepped too, so a copy of a running game there would show its hidden cards.
 SPARE_DEAL, _ = DEAL_SETS["train"]
@@ -39,11 +42,7 @@ class Played(NamedTuple):
 class Player:
     def __init__(self, job: Job) -> None:
         self.job, header = job, job.header
-        agent = (
-            make_from(job.agent, job.env_id, header.seed, header.agent_kwargs)
-            if isinstance(job.agent, str)
-            else job.agent
-        )
+        agent = _own_agent(job.agent, job) if isinstance(job.agent, str) else job.agent
         self._agent = agent_under(agent, header.agent, job.env_id, header.env_kwargs)
         self._envs = gym.make_vec(job.env_id, job.slots, **header.env_kwargs)
         # One step with no game running, so that compiling does not count as play.
@@ -81,17 +80,28 @@ class Player:
         return Played(games, time.process_time() - began)
 
 
+def _own_agent(name: str, job: Job) -> Agent:
+    """A worker's agent, which must be the one that the header names."""
+    agent = make_from(name, job.env_id, job.header.seed, job.header.agent_kwargs)
+    if digest_of(agent) != job.header.agent_digest:
+        raise InputError(
+            f"a worker's {name} has the digest {digest_of(agent)}, not {job.header.agent_digest}; "
+            "its files must be the same on every machine, and not change during an evaluation"
+        )
+    return agent
+
+
 _player: Player | None = None
 
 
 def play_in_worker(job: Job, deals: range) -> Played:
     """A worker keeps its agent and env from one batch of a job to the next."""
-    return _player_for(job).play(deals)
+    return player_for(job.key, lambda: job).play(deals)
 
 
-# Apart from `play_in_worker`, which Ray sends by value, with a copy of the globals it names.
-def _player_for(job: Job) -> Player:
+def player_for(key: uuid.UUID, load_job: Callable[[], Job]) -> Player:
+    """This worker's player of the job that has `key`."""
     global _player
-    if _player is None or _player.job.key != job.key:
-        _player = Player(job)
+    if _player is None or _player.job.key != key:
+        _player = Player(load_job())
     return _player

@@ -1,9 +1,10 @@
 """What an evaluation comes to."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from solitaire_agents.description import description_of
 from solitaire_agents.evaluation import intervals
 from solitaire_agents.evaluation.intervals import Interval
 from solitaire_agents.records.lines import UNFINISHED, GameRecord, Header
@@ -11,7 +12,30 @@ from solitaire_agents.records.lines import UNFINISHED, GameRecord, Header
 
 @dataclass(frozen=True)
 class Result:
-    """An evaluation's settings and figures. Intervals are at 95%."""
+    """An evaluation's settings and figures. Intervals are at 95%.
+
+    Attributes:
+        env_id: the id, without a module.
+        env_kwargs: the env's arguments, with defaults filled in.
+        agent: the agent's name.
+        agent_kwargs: its keywords.
+        agent_note: what a reader of its results should know.
+        seed: the agent's seed.
+        version: of this package.
+        first_deal: the first deal number, or `None` for a given deck.
+        games: how many games count.
+        wins: how many of them were won.
+        win_rate: wins over games.
+        win_rate_ci: Wilson's interval.
+        mean_score: the mean of the scores as they count.
+        mean_score_ci: Student's interval; `None` for a single game.
+        truncated: the games that met the step limit.
+        resumed: the games that the record already held.
+        cpu_seconds: of play in this run, summed over the workers.
+        open_cards: whether the observations held the hidden cards.
+        resumed_on_trust: whether games were resumed with no digest to show that they are this
+            agent's.
+    """
 
     env_id: str
     env_kwargs: dict[str, Any]
@@ -20,16 +44,18 @@ class Result:
     agent_note: str
     seed: int
     version: str
-    first_deal: int | None  # None for a given deck.
+    first_deal: int | None
     games: int
     wins: int
     win_rate: float
     win_rate_ci: Interval
     mean_score: float
-    mean_score_ci: Interval | None  # None for a single game.
+    mean_score_ci: Interval | None
     truncated: int
-    resumed: int  # Games that the record already held. They are not in `cpu_seconds`.
-    cpu_seconds: float  # Of play, summed over the workers.
+    resumed: int
+    cpu_seconds: float
+    open_cards: bool = False
+    resumed_on_trust: bool = field(default=False, compare=False)
 
 
 class Tally:
@@ -49,6 +75,7 @@ class Tally:
         self, header: Header, first_deal: int | None, resumed: int, cpu_seconds: float
     ) -> Result:
         wins = self.endings["won"]
+        bounds = description_of(header.env_id).scores
         return Result(
             env_id=header.env_id,
             env_kwargs=header.env_kwargs,
@@ -63,8 +90,10 @@ class Tally:
             win_rate=wins / self.games,
             win_rate_ci=intervals.rate_interval(wins, self.games),
             mean_score=intervals.mean(self.scores),
-            mean_score_ci=intervals.mean_interval(self.scores),
+            mean_score_ci=intervals.mean_interval(self.scores, bounds),
             truncated=sum(self.endings[end] for end in UNFINISHED),
             resumed=resumed,
             cpu_seconds=cpu_seconds,
+            open_cards=header.open_cards,
+            resumed_on_trust=resumed > 0 and header.agent_digest is None,
         )

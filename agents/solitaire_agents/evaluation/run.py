@@ -1,17 +1,20 @@
 """An evaluation from its arguments to its result."""
 
 import contextlib
+import logging
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from solitaire_agents.evaluation.agent_spec import AgentLike, agent_spec
+from solitaire_agents.evaluation.agent_spec import AgentLike, AgentSpec, agent_spec
 from solitaire_agents.evaluation.player import Job
 from solitaire_agents.evaluation.results import Result, Tally
+from solitaire_agents.evaluation.resuming import open_record
 from solitaire_agents.evaluation.workers import make_workers
-from solitaire_agents.open_cards import agent_under
-from solitaire_agents.records import GameRecord, Header, RecordWriter
+from solitaire_agents.open_cards import agent_under, ignores_open_cards
+from solitaire_agents.printable import printable
+from solitaire_agents.records import Header
 from solitaire_agents.records.lines import MAX_STEPS
 from solitaire_envs.core.arguments import DEAL_SETS, LAST_DEAL, one_of, whole_number
 from solitaire_envs.errors import InputError
@@ -20,8 +23,11 @@ DEFAULT_GAMES = 1000
 MAX_GAMES = 10**9
 # A kill loses the batches in play, so they are small; a short evaluation has smaller ones still,
 # so that there are some for every worker.
-MAX_SLOTS = 64
+DEFAULT_BATCH_SIZE = 64
 FEWEST_BATCHES = 16
+MAX_BATCH_SIZE = 65_536
+
+_log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -35,6 +41,7 @@ def evaluate(
     seed: int = 0,
     agent_kwargs: Mapping[str, Any] | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
+    batch_size: int | None = None,
     jobs: int = 1,
     ray: str | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -42,14 +49,17 @@ def evaluate(
 ) -> Result:
     """Play consecutive deals, 1,000 unless `games` says otherwise, and sum them up.
 
-    Arguments:
+    Args:
         agent: a name for `make`, an agent, or a function `(observation, mask) -> action`.
+        env_id: the game.
+        games: how many deals.
         deals: start at the first of the `"test"` deals, the default, or of the `"validation"` ones.
         first_deal: start at this deal number instead.
         deck: play these cards instead, once.
         seed: the seed of a named agent.
         agent_kwargs: the keywords of a named agent, such as the planner's `effort`.
         env_kwargs: the rules, `max_episode_steps` and `open_cards`; for a function, `obs_type` too.
+        batch_size: how many games `act` gets at once; at most 64 unless given.
         jobs: how many processes play; -1 for one a core.
         ray: play on the Ray cluster at this address instead.
         out: a record to write, or to carry on from its last whole line.
@@ -61,32 +71,32 @@ def evaluate(
         if not isinstance(given, Mapping | None):
             raise InputError(f"{label} must be a dict, not {given!r}")
     numbers = _deal_numbers(games, deals, first_deal, deck is not None)
+    if batch_size is not None:
+        batch_size = whole_number("the batch size", batch_size, 1, MAX_BATCH_SIZE)
     cards = None if deck is None else tuple(tidy_deck(env_id, deck))
     spec = agent_spec(agent, env_id, seed, dict(agent_kwargs or {}))
-    arguments = _env_arguments(spec.agent.env_kwargs, env_kwargs or {})
-    name, seed, keywords, _ = spec.origin
-    note = str(getattr(spec.agent, "note", ""))
-    header = Header.of(env_id, name, arguments, seed, keywords, spec.digest, note)
-    agent_under(spec.agent, name, env_id, header.env_kwargs)  # Refuses before a record is begun.
+    header = stored = _header(spec, env_id, env_kwargs or {})
+    agent_under(spec.agent, header.agent, env_id, header.env_kwargs)  # Before a record is begun.
     tally, cpu_seconds = Tally(), 0.0
-
-    def resume(game: GameRecord) -> None:
-        if tally.games < len(numbers):
-            if (game.deal, game.deck) != (None if cards else numbers[tally.games], cards):
-                wanted = "this deck" if cards else f"deal {numbers[tally.games]}"
-                raise InputError(
-                    f"{out} has {game.label} where {wanted} belongs; write to another file"
-                )
-            tally.add(game)
+    report = progress or (lambda done, total: None)
 
     with contextlib.ExitStack() as stack:
         workers = stack.enter_context(make_workers(jobs, ray, spec.agent))
-        writer = None if out is None else stack.enter_context(RecordWriter(out, header, resume))
+        writer = None
+        if out is not None:
+            writer = stack.enter_context(open_record(out, header, numbers, cards, tally, report))
+            stored = writer.header
         resumed = tally.games
-        slots = min(MAX_SLOTS, math.ceil(len(numbers) / max(FEWEST_BATCHES, workers.size)))
+        if resumed and stored.agent_digest is None:
+            _log.warning(
+                "%s has no digest of its agent, so its games are assumed to be those of this %s; "
+                "if that has changed, write to another file",
+                printable(out),
+                printable(header.agent),
+            )
+        slots = min(batch_size or _default_batch_size(len(numbers), workers.size), len(numbers))
         batches = (numbers[at : at + slots] for at in range(resumed, len(numbers), slots))
-        played = workers.play(Job(env_id, header, spec.source, slots, cards), batches)
-        report = progress or (lambda done, total: None)
+        played = workers.play(Job(env_id, header, spec.for_workers, slots, cards), batches)
         report(tally.games, len(numbers))
         for batch in stack.enter_context(contextlib.closing(played)):
             if writer is not None:
@@ -95,7 +105,20 @@ def evaluate(
                 tally.add(game)
             cpu_seconds += batch.cpu_seconds
             report(tally.games, len(numbers))
-    return tally.result(header, None if cards else numbers[0], resumed, cpu_seconds)
+    return tally.result(stored, None if cards else numbers[0], resumed, cpu_seconds)
+
+
+def _header(spec: AgentSpec, env_id: str, env_kwargs: Mapping[str, Any]) -> Header:
+    arguments = _env_arguments(spec.agent.env_kwargs, env_kwargs)
+    notes = [spec.note] if spec.note else []
+    if arguments.get("open_cards") and ignores_open_cards(spec.agent):
+        notes.append("not shown the hidden cards")
+    name, seed, keywords, _ = spec.origin
+    return Header.of(env_id, name, arguments, seed, keywords, spec.digest, "; ".join(notes))
+
+
+def _default_batch_size(games: int, workers: int) -> int:
+    return min(DEFAULT_BATCH_SIZE, math.ceil(games / max(FEWEST_BATCHES, workers)))
 
 
 def _deal_numbers(games: int | None, deals: str | None, first: int | None, deck: bool) -> range:

@@ -3,8 +3,11 @@
 import contextlib
 import dataclasses
 import functools
+import multiprocessing
+import os
+import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from solitaire_agents.agent import Agent
 from solitaire_agents.evaluation.player import Job, Played, Player, play_in_worker
@@ -45,6 +48,29 @@ def _play_with_joblib(
 ) -> Generator[Played, None, None]:
     import joblib
 
-    # Without `max_nbytes=None`, an agent's large arrays would arrive read-only.
-    parallel = joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
+    parallel = joblib.Parallel(
+        jobs,
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,  # Or an agent's large arrays would arrive read-only.
+        initializer=_exit_with_parent,
+        initargs=_parent_pipe(os.getpid())[:1],
+    )
     yield from parallel(joblib.delayed(play_in_worker)(job, deals) for deals in batches)
+
+
+@functools.cache
+def _parent_pipe(process: int) -> tuple[Any, Any]:
+    """A pipe that stays open, and empty, until the system closes it when `process` ends."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+def _exit_with_parent(reading_end: Any) -> None:
+    """Run in each worker, since a parent that is killed has no chance to stop them."""
+
+    def wait_and_exit() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            reading_end.recv_bytes()
+        os._exit(1)
+
+    threading.Thread(target=wait_and_exit, daemon=True).start()

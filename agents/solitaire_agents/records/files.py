@@ -1,12 +1,14 @@
 """Reading a record as a stream, and adding to one that a kill may have cut short."""
 
 import dataclasses
+import io
 import json
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from solitaire_agents.atomic import errors_naming
 from solitaire_agents.records.lines import GameRecord, Header, differences
 from solitaire_envs.errors import InputError
 
@@ -41,8 +43,14 @@ class _Line(NamedTuple):
             raise InputError(f"{self.place}: {error}") from None
 
 
+def _open_text(path: FilePath) -> io.TextIOWrapper:
+    """In any of JSON's encodings, since Windows PowerShell saves text as UTF-16."""
+    file = Path(path).open("rb")  # noqa: SIM115 (closed with the wrapper)
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek()), newline="")
+
+
 def _lines(path: FilePath) -> Iterator[_Line]:
-    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+    with _open_text(path) as file:
         try:
             for number, text in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
                 place = f"{path}, line {number}"
@@ -51,7 +59,9 @@ def _lines(path: FilePath) -> Iterator[_Line]:
                 if text.strip():
                     yield _Line(place, text)
         except UnicodeDecodeError:
-            raise InputError(f"{path} is not UTF-8 text, as a record must be") from None
+            raise InputError(
+                f"{path} is not all UTF-8 or all UTF-16 text; save it as UTF-8"
+            ) from None
 
 
 def _take_header(path: FilePath, lines: Iterator[_Line]) -> Header:
@@ -61,6 +71,7 @@ def _take_header(path: FilePath, lines: Iterator[_Line]) -> Header:
 
 
 def read_header(path: FilePath) -> Header:
+    """The first line of a record."""
     return _take_header(path, _lines(path))
 
 
@@ -89,7 +100,11 @@ class RecordWriter:
     """Starts a record, or adds to one with the same header from its last whole line.
 
     Each game that the file holds goes to `on_game` first. If that raises, or the file is anything
-    but such a record, the file stays as it was.
+    but such a record, the file stays as it was. A record with no digest is taken for the agent's,
+    whatever digest the agent has.
+
+    Attributes:
+        header: the header as the file has it.
     """
 
     def __init__(
@@ -100,7 +115,7 @@ class RecordWriter:
         self._path = path = Path(path)
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a plain file, so it cannot hold a record")
-        self._size = _whole_bytes(path, header, on_game) if path.exists() else 0
+        self.header, self._size = _read_kept(path, header, on_game)
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("a+b")
         self._file.truncate(self._size)
@@ -111,16 +126,20 @@ class RecordWriter:
             self._append("\n")
 
     def write(self, *games: GameRecord) -> None:
+        """Add these games, and hand them to the system at once."""
         self._append("".join(game.to_line() for game in games))
 
     def _append(self, text: str) -> None:
         if self._file.seek(0, os.SEEK_END) != self._size:
             raise InputError(f"{self._path} has changed: is another evaluation writing to it?")
-        self._size += self._file.write(text.encode())
-        self._file.flush()
+        with errors_naming(self._path):
+            self._size += self._file.write(text.encode())
+            self._file.flush()
 
     def close(self) -> None:
-        self._file.close()
+        """Close the file."""
+        with errors_naming(self._path):
+            self._file.close()
 
     def __enter__(self) -> "RecordWriter":
         return self
@@ -129,16 +148,26 @@ class RecordWriter:
         self.close()
 
 
-def _whole_bytes(path: Path, header: Header, on_game: Callable[[GameRecord], None] | None) -> int:
-    """How much of the file to keep, once it has proved to be a record with this header."""
-    size, line = path.stat().st_size, header.to_line()
-    if size < len(line) and line.encode().startswith(path.read_bytes()):
-        return 0
+def _read_kept(
+    path: Path, header: Header, on_game: Callable[[GameRecord], None] | None
+) -> tuple[Header, int]:
+    """The file's header and how many bytes to keep, once it has proved to be such a record."""
+    size, line = path.stat().st_size if path.exists() else 0, header.to_line()
+    if size == 0 or (size < len(line) and line.encode().startswith(path.read_bytes())):
+        return header, 0
     try:
         found = read_header(path)
     except ValueError as error:
         reason = f"{path} is not a record" if isinstance(error, CutShortError) else error
         raise InputError(f"{reason}; write to another file") from None
+    with _open_text(path) as file:
+        if not file.encoding.startswith("utf-8"):
+            raise InputError(
+                f"{path} is {file.encoding.upper()} text, and games are added in UTF-8; "
+                "save it as UTF-8, or write to another file"
+            )
+    if found.agent_digest is None:
+        header = dataclasses.replace(header, agent_digest=None)
     if changed := differences(_settings(found), _settings(header)):
         raise InputError(f"{path} was made with other settings ({changed}); write to another file")
     try:
@@ -146,8 +175,8 @@ def _whole_bytes(path: Path, header: Header, on_game: Callable[[GameRecord], Non
             if on_game is not None:
                 on_game(game)
     except CutShortError as error:
-        return size - len(error.text.encode())
-    return size
+        return found, size - len(error.text.encode())
+    return found, size
 
 
 def _settings(header: Header) -> dict[str, Any]:

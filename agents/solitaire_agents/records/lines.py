@@ -25,14 +25,25 @@ UNFINISHED = ("truncated", "abandoned")
 
 @dataclass(frozen=True)
 class Header:
-    """Who played, and under which rules."""
+    """Who played, and under which rules.
+
+    Attributes:
+        env_id: the id, without a module.
+        env_kwargs: with defaults filled in. A `max_episode_steps` of -1 means no limit.
+        agent: the agent's name.
+        agent_kwargs: its keywords.
+        agent_digest: its `digest`, which tells apart weights or code that go under one name.
+        agent_note: what a reader of its results should know.
+        seed: the agent's seed.
+        version: of the package that began the record.
+    """
 
     env_id: str
-    env_kwargs: dict[str, Any]  # Defaults included. A `max_episode_steps` of -1 means no limit.
+    env_kwargs: dict[str, Any]
     agent: str
     agent_kwargs: dict[str, Any]
-    agent_digest: str | None  # Of weights or code, which can change under one name.
-    agent_note: str  # What a reader of its results should know.
+    agent_digest: str | None
+    agent_note: str
     seed: int
     version: str
 
@@ -106,17 +117,27 @@ class Header:
 
 @dataclass(frozen=True)
 class GameRecord:
-    """One game, which has either a `deal` number or a `deck`."""
+    """One game, which has either a `deal` number or a `deck`.
+
+    Attributes:
+        deal: the deal number.
+        deck: the cards that were given instead, in dealing order.
+        actions: every action, illegal ones included.
+        score: as it counts.
+        end: `"won"`, `"lost"`, `"resigned"`, `"truncated"` or `"abandoned"`.
+        assisted: whether a person took a move back or had help.
+    """
 
     deal: int | None
     deck: tuple[str, ...] | None
     actions: list[int]
     score: int
-    end: str  # One of `ENDINGS`.
-    assisted: bool = False  # A person took a move back or had help.
+    end: str
+    assisted: bool = False
 
     @property
     def won(self) -> bool:
+        """Whether the game was won."""
         return self.end == "won"
 
     @property
@@ -172,9 +193,9 @@ def _with_defaults(env_id: str, given: Mapping[str, Any]) -> dict[str, Any]:
         if name not in defaults:
             raise InputError(f"the settings of {env_id} are {', '.join(defaults)}, not {name!r}")
     chosen = defaults | dict(given)
-    one_of("obs_type", chosen["obs_type"], game.observations)
     if flag("open_cards", chosen.pop("open_cards")):  # A record of fair play has no such key.
         chosen["open_cards"] = True
+    game.layout(chosen["obs_type"], "open_cards" in chosen)  # Refuses what the game lacks.
     if chosen["max_episode_steps"] != -1:
         steps = whole_number("max_episode_steps", chosen["max_episode_steps"], 1, MAX_STEPS)
         chosen["max_episode_steps"] = steps

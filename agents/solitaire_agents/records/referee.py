@@ -1,8 +1,9 @@
 """From a game's actions to its result, and the check that a record's results are true."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from solitaire_agents.records.coverage import Coverage, GameCounter
 from solitaire_agents.records.files import FilePath, placed_games, read_header
 from solitaire_agents.records.lines import UNFINISHED, GameRecord, Header
 from solitaire_envs.errors import InputError
@@ -63,23 +64,45 @@ class Referee:
         number = info["deal"] if cards is None else None
         return GameRecord(number, cards, list(map(int, actions)), score, end, assisted)
 
+    def check(self, claim: GameRecord, place: str) -> GameRecord:
+        """The game, with its deck in one spelling, if its result follows from its actions.
 
-def verify(path: FilePath) -> int:
-    """Replay every game of a record and return how many there are.
-
-    Raises `VerificationError` at the first line whose result does not follow from its actions.
-    """
-    referee = Referee(read_header(path))
-    games = 0
-    for place, claim in placed_games(path):
+        Otherwise it raises a `VerificationError` that begins with `place`.
+        """
         try:
-            truth = referee.judge(claim.actions, claim.deal, claim.deck)
-        except ValueError as error:
+            truth = self.judge(claim.actions, claim.deal, claim.deck, claim.assisted)
+        except InputError as error:
             raise VerificationError(f"{place} ({claim.label}): {error}") from None
         if (claim.score, claim.end) != (truth.score, truth.end):
             raise VerificationError(
                 f"{place} ({claim.label}) claims score {claim.score}, {claim.end}, "
                 f"but its actions give score {truth.score}, {truth.end}"
             )
-        games += 1
-    return games
+        return truth
+
+
+def verified_games(path: FilePath) -> Iterator[tuple[str, GameRecord]]:
+    """Each game once it has been replayed, after the file and line where it stands."""
+    referee = Referee(read_header(path))
+    return ((place, referee.check(claim, place)) for place, claim in placed_games(path))
+
+
+def audit(path: FilePath) -> Coverage:
+    """Replay every game of a record, and say what its results cover.
+
+    Raises:
+        VerificationError: at the first line whose result does not follow from its actions.
+    """
+    counter = GameCounter(read_header(path))
+    for _, game in verified_games(path):
+        counter.add(game)
+    return counter.coverage()
+
+
+def verify(path: FilePath) -> int:
+    """Replay every game of a record and return how many there are; `audit` says which.
+
+    Raises:
+        VerificationError: at the first line whose result does not follow from its actions.
+    """
+    return sum(1 for _ in verified_games(path))

@@ -3,16 +3,19 @@ import json
 import pytest
 import scipy
 
-from solitaire_agents import compare
+from solitaire_agents import compare, evaluate
 from solitaire_agents.cli import main
-from solitaire_agents.records import GameRecord, Header, RecordWriter
+from solitaire_agents.records import GameRecord, Header, RecordWriter, Referee, VerificationError
 
 A = [200, 160, 170, 150, 155, 180, 90, 100, 40, 152]
 B = [100, 120, 140, 149, 100, 190, 151, 100, 30, 20]
 
 
 @pytest.fixture
-def record(tmp_path):
+def record(tmp_path, monkeypatch):
+    """Writes records of chosen scores, which are taken on trust so that the figures are known."""
+    monkeypatch.setattr(Referee, "check", lambda self, claim, place: claim)
+
     def write(name, scores, deals=None, agent="x", env_id="PokerSlide-v0", helped=False, **rules):
         with RecordWriter(tmp_path / name, Header.of(env_id, agent, rules)) as writer:
             for deal, score in zip(deals or range(len(scores)), scores, strict=True):
@@ -42,9 +45,24 @@ def test_games_are_paired_by_deal_not_by_line(record, capsys):
 
 
 def test_equal_records_differ_by_nothing_but_leave_room_for_doubt(record):
-    wins = compare(record("a", A), record("b", A)).win_rate
+    found = compare(record("a", A), record("b", A))
+    wins, score = found.win_rate, found.mean_score
     assert (wins.difference, wins.p_value) == (0, 1)
     assert wins.difference_ci[0] < -0.1 < 0.1 < wins.difference_ci[1]
+    # As many as 30.8% of games could differ, by up to 1,000 points, and none be among ten.
+    assert score.difference_ci == pytest.approx((-308.5, 308.5), abs=0.1)
+
+
+def test_an_edited_score_is_caught(tmp_path, solitaire):
+    true, edited = tmp_path / "true", tmp_path / "edited"
+    evaluate("random", "PokerSlide-v0", 2, out=true)
+    assert compare(true, true).games == 2
+    *lines, last = true.read_text().splitlines()
+    edited.write_text("\n".join([*lines, json.dumps(json.loads(last) | {"score": 149})]))
+    for pair in (true, edited), (edited, true):
+        with pytest.raises(VerificationError, match=r"edited, line 3 .* claims score 149"):
+            compare(*pair)
+    assert solitaire("compare", true, edited)[:2] == (1, "")
 
 
 @pytest.mark.parametrize("form", [[], ["--markdown"]])

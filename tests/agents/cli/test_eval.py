@@ -1,15 +1,12 @@
 import json
-import os
-import runpy
-import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from solitaire_agents import evaluate
 from solitaire_agents.cli import main
+from solitaire_agents.cli.options import parse_settings
 from solitaire_agents.records import read_header
 
 POKER = "PokerSlide-v0"
@@ -44,6 +41,67 @@ def test_the_planners_options_go_to_the_planner_alone(capsys):
     assert main([*GREEDY, *options]) == 0
     keywords = [result["agent_kwargs"] for result in json.loads(capsys.readouterr().out)]
     assert keywords == [{}, {"effort": 0.5, "objective": "points"}]
+
+
+FACTORIES = """
+from solitaire_agents.random_agent import RandomAgent
+
+def deep(env_id, seed, depth=1, effort=1, name=None):
+    agent = RandomAgent(env_id, seed)
+    agent.note = repr((depth, name))
+    return agent
+
+def quick(env_id, seed, effort=1):
+    return RandomAgent(env_id, seed)
+
+def easy(env_id, seed, **keywords):
+    return RandomAgent(env_id, seed)
+"""
+
+
+@pytest.fixture
+def factories(tmp_path, monkeypatch):
+    (tmp_path / "factories.py").write_text(FACTORIES)
+    monkeypatch.syspath_prepend(tmp_path)
+
+
+def test_set_reaches_a_users_factory_and_the_record(factories, solitaire, tmp_path):
+    command = "eval", POKER, "--agent=factories:deep", "--games=1", "--out", tmp_path / "games"
+    assert solitaire(*command, "--set", "depth=3", "--set=name=runs/Mine")[0] == 0
+    header = read_header(tmp_path / "games")
+    assert header.agent_kwargs == {"depth": 3, "name": "runs/Mine"}
+    assert header.agent_note == "(3, 'runs/Mine')"
+    assert "other settings" in solitaire(*command, "--set", "depth=4", "--set=name=runs/Mine")[2]
+
+
+def test_among_several_agents_a_keyword_goes_to_each_that_takes_it(factories, solitaire):
+    agents = [f"--agent=factories:{name}" for name in ("deep", "quick", "easy")]
+    keywords = "--effort=2", "--set=depth=3", "--set=mood=calm"
+    shown = solitaire(*GREEDY, *agents, *keywords, "--games=1", "--json")[1]
+    assert [result["agent_kwargs"] for result in json.loads(shown)] == [
+        {},
+        {"effort": 2, "depth": 3},
+        {"effort": 2},
+        {"mood": "calm"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("3", 3),
+        (" 1e-3", 0.001),
+        ("False", False),
+        ("null", None),
+        ('["A", 2]', ["A", 2]),
+        ('"007"', "007"),
+        ("runs/My=Run", "runs/My=Run"),
+        ("", ""),
+    ],
+)
+def test_a_setting_is_a_number_or_json_or_else_text(text, value):
+    parsed = parse_settings([f"name ={text}"])
+    assert (parsed, type(parsed["name"])) == ({"name": value}, type(value))
 
 
 def test_what_an_agent_prints_stays_out_of_the_results_but_its_note_is_in(
@@ -90,6 +148,14 @@ def test_the_rules_reach_the_record(tmp_path):
         ([*GREEDY, "--games=0"], "games must be"),
         ([*GREEDY, "--effort=2"], "effort"),
         ([*GREEDY, "--deal-on-empty"], "deal_on_empty"),
+        ([*GREEDY, "--set=depth"], "NAME=VALUE"),
+        ([*GREEDY, "--set==2"], "NAME=VALUE"),
+        ([*GREEDY, "--set=depth=2"], "greedy takes no argument 'depth'"),
+        ([*GREEDY, "--agent=random", "--set=depth=2"], "takes no argument 'depth'"),
+        ([*GREEDY, "--set=seed=2"], "give it as --seed"),
+        ([*GREEDY, "--set=env_id=x"], "multiple values for argument 'env_id'"),
+        ([*GREEDY, "--effort=1", "--set=effort=2"], "either --effort or --set effort"),
+        ([*GREEDY, "--batch-size=0"], "batch size must be"),
         ([*GREEDY, "--colour"], "--colour"),
         ([*GREEDY, "--agent=random", "--out=games"], "one --agent"),
         ([*GREEDY, "--out=."], "not a plain file"),
@@ -111,6 +177,7 @@ def test_the_version_is_that_of_the_results(capsys):
     assert capsys.readouterr().out == f"solitaire {evaluate('random', POKER, 1).version}\n"
 
 
+@pytest.mark.slow
 def test_help_loads_no_heavy_library():
     script = (
         "import sys; from solitaire_agents.cli import main; main([]);"
@@ -119,74 +186,3 @@ def test_help_loads_no_heavy_library():
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "compare" in output
     assert output.endswith("set()\n")
-
-
-def test_two_jobs_give_the_record_of_one(tmp_path):
-    for jobs in (1, 2):
-        arguments = ["--games=70", "--seed=3", f"--jobs={jobs}", f"--out={tmp_path / str(jobs)}"]
-        assert main(["eval", POKER, "--agent=random", *arguments]) == 0
-    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
-    parent = os.getpid()
-    elsewhere = evaluate(lambda seen, mask: 79 * (os.getpid() == parent), POKER, 4, jobs=2)
-    assert elsewhere.truncated == 0
-
-
-def test_without_ray_the_command_says_how_to_install_it(monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "ray", None)
-    monkeypatch.delitem(sys.modules, "solitaire_agents.evaluation.cluster", raising=False)
-    monkeypatch.delattr("solitaire_agents.evaluation.cluster", raising=False)
-    assert main([*GREEDY, "--ray=auto"]) == 2
-    assert 'pip install ".[ray]"' in capsys.readouterr().err
-
-
-def test_a_wrong_ray_address_fails_at_once(capsys):
-    pytest.importorskip("ray")
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        assert main([*GREEDY, f"--ray=127.0.0.1:{deaf.getsockname()[1]}"]) == 2
-    assert "no Ray cluster answers" in capsys.readouterr().err
-    assert main([*GREEDY, "--ray=6379"]) == 2
-    assert "HOST:PORT" in capsys.readouterr().err
-
-
-FRAIL_AGENT = """
-import os
-from solitaire_agents.random_agent import RandomAgent
-
-class Frail(RandomAgent):
-    def act(self, *batch):
-        if os.path.exists({trap!r}):
-            try:
-                os.remove({trap!r})
-                os._exit(1)
-            except FileNotFoundError:
-                pass
-        return super().act(*batch)
-"""
-
-
-def test_ray_gives_the_record_of_one_job_though_a_worker_dies(tmp_path, monkeypatch):
-    pytest.importorskip("ray")
-    local_ray = runpy.run_path(Path(__file__).parents[3] / "benchmarks" / "local_ray.py")
-    trap = tmp_path / "trap"
-    (tmp_path / "frail.py").write_text(FRAIL_AGENT.format(trap=str(trap)))
-    arguments = ["eval", POKER, "--agent=frail:Frail", "--games=200"]
-    monkeypatch.syspath_prepend(tmp_path)
-    assert main([*arguments, f"--out={tmp_path / 'here'}"]) == 0
-
-    trap.touch()
-    with local_ray["local_cluster"](cpus=2) as env:
-        command = [
-            sys.executable,
-            "-m",
-            "solitaire_agents.cli",
-            *arguments,
-            "--out=there",
-            "--json",
-        ]
-        output = subprocess.check_output(
-            [*command, f"--ray={env['RAY_ADDRESS']}"], env=env, cwd=tmp_path, timeout=600
-        )
-    assert json.loads(output)["games"] == 200
-    assert not trap.exists()
-    assert (tmp_path / "there").read_bytes() == (tmp_path / "here").read_bytes()

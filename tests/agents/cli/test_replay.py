@@ -33,6 +33,7 @@ def test_a_replay_is_what_watch_showed(solitaire, record, choice, deal):
     assert solitaire("replay", record, *choice) == watched
 
 
+@pytest.mark.slow
 def test_stepping_on_a_terminal(record):
     last = len(records.find_game(record).actions)
     with on_terminal("replay", record, "--step") as terminal:
@@ -83,7 +84,8 @@ def test_a_gif_that_fails_leaves_the_old_one(tmp_path):
 
 def test_verify_passes_a_true_record_and_names_the_line_of_an_edited_score(solitaire, record):
     status, shown, _ = solitaire("replay", record, "--verify")
-    assert (status, shown) == (0, f"{record}: 3 games; every result follows from its actions.\n")
+    assert status == 0
+    assert shown.startswith(f"{record}: 3 games; every result follows from its actions.\n")
     edit(record, 3, score=999)
     status, shown, errors = solitaire("replay", record, "--verify")
     assert (status, shown) == (1, "")

@@ -5,6 +5,7 @@ import pytest
 import scipy
 
 from solitaire_agents import evaluate, make
+from solitaire_agents.description import DESCRIPTIONS
 from solitaire_agents.records import read_games, read_header, verify
 
 POKER, SPIDER = "PokerSlide-v0", "Spider-1Suit-v0"
@@ -157,6 +158,8 @@ def test_another_file_is_never_overwritten(content, out):
         ({"deals": "test", "first_deal": 3}, "only one of"),
         ({"first_deal": -1}, "first deal must be"),
         ({"first_deal": 2**63 - 1, "games": 2}, "games must be"),
+        ({"batch_size": 65_537}, "batch size must be .* to 65,536"),
+        ({"env_kwargs": {"open_cards": "yes"}}, "open_cards must be True or False"),
         ({"jobs": 0}, "jobs must be"),
         ({"jobs": 2, "ray": "auto"}, "not both"),
         ({"env_kwargs": {"obs_type": "features"}}, "the agent needs obs_type='cards'"),
@@ -204,3 +207,38 @@ def test_no_other_slot_shows_a_running_games_cards():
 def test_an_answer_of_the_wrong_shape_is_named():
     with pytest.raises(ValueError, match=r"one action a game, of shape \(1,\), not \(1, 2\)"):
         evaluate(lambda observation, mask: (0, None), POKER, 1)
+
+
+@pytest.mark.parametrize(("name", "env_id"), [("random", POKER), ("greedy", SPIDER)])
+def test_the_batch_size_changes_no_result(name, env_id, tmp_path):
+    for size in (None, 1, 7, 1000):
+        evaluate(name, env_id, 20, batch_size=size, out=tmp_path / str(size))
+    assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1
+
+
+@pytest.mark.parametrize(("given", "expected"), [(None, 7), (80, 80), (1000, 100)])
+def test_the_batch_size_is_what_act_gets(given, expected):
+    sizes = set()
+
+    class Spy:
+        def __init__(self):
+            self.env_kwargs = {}
+
+        def act(self, observations, masks, first=None):
+            sizes.add(len(observations))
+            return masks.argmax(axis=1)
+
+    evaluate(Spy(), POKER, 100, batch_size=given)
+    assert sizes == {expected}
+
+
+def test_equal_scores_leave_room_for_the_games_not_seen():
+    result = evaluate("greedy", SPIDER, 3, first_deal=1_000_001)
+    assert result.mean_score == 8
+    # The lowest share of full scores under which three in a row happen one time in 40.
+    assert result.mean_score_ci == pytest.approx((8 * 0.025 ** (1 / 3), 8))
+
+
+def test_equal_scores_of_a_game_without_bounds_have_no_interval(monkeypatch):
+    monkeypatch.delitem(DESCRIPTIONS, POKER)
+    assert evaluate(lambda observation, mask: 79, POKER, 4).mean_score_ci is None

@@ -136,6 +136,20 @@ def test_a_record_that_an_editor_saved_reads_alike_and_can_grow(resave, tmp_path
     assert list(records.read_games(path)) == [*games, games[0]]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_a_record_that_powershell_saved_reads_alike(encoding, tmp_path):
+    path = tmp_path / "saved"
+    path.write_bytes(SPIDER.read_text().replace("\n", "\r\n").encode(encoding))
+    assert records.read_header(path) == records.read_header(SPIDER)
+    assert list(records.read_games(path)) == list(records.read_games(SPIDER))
+
+
+def test_a_record_in_two_encodings_is_refused(tmp_path):
+    (tmp_path / "mixed").write_bytes(SPIDER.read_bytes() + "{}\n".encode("utf-16"))
+    with pytest.raises(ValueError, match="not all UTF-8 or all UTF-16"):
+        records.verify(tmp_path / "mixed")
+
+
 def test_games_are_read_as_a_stream(tmp_path):
     (tmp_path / "record").write_text(SPIDER.read_text() + "damage\n")
     assert records.find_game(tmp_path / "record", 1_000_001).deal == 1_000_001

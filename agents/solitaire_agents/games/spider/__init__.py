@@ -41,6 +41,7 @@ def _description(env_id: str, training: dict[str, Any], steps: int) -> GameDescr
         weights=Path(__file__).parent / "policy" / "weights" / f"{env_id}.safetensors",
         training={"mlp": _MLP, "game": training},
         steps=steps,
+        scores=(0, 8),
         delay=0.12,  # A good player's game takes about twenty seconds.
     )
 

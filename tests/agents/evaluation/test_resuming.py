@@ -1,0 +1,97 @@
+"""What an evaluation takes from a record that is already there."""
+
+import dataclasses
+import json
+
+import pytest
+
+from solitaire_agents import evaluate
+from solitaire_agents.evaluation.player import Job, Player
+from solitaire_agents.records import Header, VerificationError, read_header
+
+POKER = "PokerSlide-v0"
+
+
+class Mine:
+    def __init__(self, env_id=POKER, seed=0, digest=None):
+        self.env_kwargs, self.digest = {}, digest
+
+    def act(self, observations, masks, first=None):
+        return masks.argmax(axis=1)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "games.jsonl"
+
+
+@pytest.mark.parametrize(("digest", "stored"), [("v1", "v1"), (7, "7"), (b"\x01\xff", "01ff")])
+def test_a_digest_tells_a_changed_agent_from_the_records(digest, stored, out, caplog):
+    evaluate(Mine(digest=digest), POKER, 2, out=out)
+    assert read_header(out).agent_digest == stored
+    result = evaluate(Mine(digest=digest), POKER, 3, out=out)
+    assert (result.resumed, result.resumed_on_trust, caplog.text) == (2, False, "")
+    before = out.read_bytes()
+    for changed in ("v2", None):
+        with pytest.raises(ValueError, match=f"agent_digest is '{stored}' against {changed!r}"):
+            evaluate(Mine(digest=changed), POKER, 4, out=out)
+    assert out.read_bytes() == before
+
+
+def test_a_functions_own_digest_stands_in_for_its_source(out):
+    def policy(observation, mask):
+        return mask.argmax()
+
+    policy.digest = "first weights"
+    evaluate(policy, POKER, 1, out=out)
+    policy.digest = "second weights"
+    with pytest.raises(ValueError, match="'first weights' against 'second weights'"):
+        evaluate(policy, POKER, 2, out=out)
+
+
+@pytest.mark.parametrize("digest", [None, "v1", print])
+def test_a_record_without_a_digest_is_resumed_on_trust_and_says_so(digest, out, caplog):
+    assert not evaluate(Mine(), POKER, 2, out=out).resumed_on_trust
+    assert caplog.text == ""
+    result = evaluate(Mine(digest=digest), POKER, 3, out=out)
+    assert (result.resumed, result.resumed_on_trust) == (2, True)
+    assert "its games are assumed to be those of this Mine" in caplog.text
+    assert read_header(out).agent_digest is None
+
+
+def test_the_table_says_what_was_assumed(solitaire, out):
+    evaluate("random", POKER, 2, out=out)
+    _, shown, _ = solitaire("eval", POKER, "--agent=random", "--games=3", "--out", out)
+    assert "already held 2 of these games, assumed to be this agent's." in shown
+
+
+def test_a_worker_that_makes_another_agent_than_the_header_names_is_refused():
+    header = Header.of(POKER, "random")
+    Player(Job(POKER, header, "random", 1, None))
+    with pytest.raises(ValueError, match="has the digest None, not v1"):
+        Player(Job(POKER, dataclasses.replace(header, agent_digest="v1"), "random", 1, None))
+
+
+@pytest.mark.parametrize(
+    ("change", "error", "message"),
+    [
+        ({"score": 300}, VerificationError, r"\(deal 1\) claims score 300"),
+        ({"assisted": True}, ValueError, r"an assisted game \(deal 1\)"),
+    ],
+)
+def test_an_edited_game_is_not_reported_as_the_agents(change, error, message, out):
+    evaluate("random", POKER, 2, out=out)
+    *lines, last = out.read_text().splitlines()
+    out.write_text(edited := "\n".join([*lines, json.dumps(json.loads(last) | change)]))
+    with pytest.raises(error, match=message):
+        evaluate("random", POKER, 3, out=out)
+    assert out.read_text() == edited
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_games_are_not_added_to_a_record_in_another_encoding(encoding, out):
+    evaluate("random", POKER, 2, out=out)
+    out.write_bytes(saved := out.read_text().replace("\n", "\r\n").encode(encoding))
+    with pytest.raises(ValueError, match=f"is {encoding.upper()} text.*save it as UTF-8"):
+        evaluate("random", POKER, 3, out=out)
+    assert out.read_bytes() == saved

@@ -1,0 +1,60 @@
+"""Records that version 0.1.0 wrote. Every later version must open and verify them as they are."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from solitaire_agents import evaluate, records
+
+FIXTURES = Path(__file__).parents[2] / "fixtures" / "records"
+
+
+def evaluate_as(path, games, out):
+    header, game = records.read_header(path), records.find_game(path)
+    start = {"first_deal": game.deal} if game.deck is None else {"deck": game.deck}
+    settings = {"seed": header.seed, "agent_kwargs": header.agent_kwargs}
+    return evaluate(header.agent, header.env_id, games, out=out, **start, **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "agent", "results"),
+    [
+        ("assisted", "person", [(0, "abandoned")]),
+        ("deck", "greedy", [(89, "lost")]),
+        ("planner-poker-slide", "planner", [(434, "won"), (337, "won")]),
+        ("planner-spider", "planner", [(8, "won"), (1, "resigned")]),
+        ("random", "random", [(14, "lost"), (8, "lost"), (21, "lost")]),
+    ],
+)
+def test_they_open_and_verify(name, agent, results):
+    path = FIXTURES / f"release-{name}.jsonl"
+    assert records.read_header(path).agent == agent
+    assert [(game.score, game.end) for game in records.read_games(path)] == results
+    assert records.verify(path) == len(results)
+    assert records.audit(path).assisted == (name == "assisted")
+
+
+@pytest.mark.parametrize("name", ["planner-spider", "planner-poker-slide", "random"])
+def test_an_evaluation_carries_them_on(name, tmp_path):
+    path = FIXTURES / f"release-{name}.jsonl"
+    out, held = shutil.copyfile(path, tmp_path / "games"), records.verify(path)
+    assert evaluate_as(path, held + 1, out).resumed == held
+    assert out.read_bytes().startswith(path.read_bytes())
+    assert records.verify(out) == held + 1
+
+
+@pytest.mark.parametrize("name", ["deck", "random"])
+def test_the_same_evaluation_gives_the_same_bytes(name, tmp_path):
+    path, out = FIXTURES / f"release-{name}.jsonl", tmp_path / "games"
+    games = evaluate_as(path, records.verify(path), out).games
+    assert out.read_bytes() == path.read_bytes()
+    assert evaluate_as(path, games, out).resumed == games
+
+
+def test_a_persons_record_takes_another_game(tmp_path):
+    out = shutil.copyfile(FIXTURES / "release-assisted.jsonl", tmp_path / "games")
+    header = records.Header.of("PokerSlide-v0", "person", {"obs_type": "cards"})
+    with records.RecordWriter(out, header) as writer:
+        writer.write(records.Referee(header).judge([0], deal=1_000_004))
+    assert [game.assisted for game in records.read_games(out)] == [True, False]
