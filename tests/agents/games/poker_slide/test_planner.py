@@ -10,13 +10,14 @@ import pytest
 
 from reference import poker_slide as reference
 from solitaire_agents import evaluate, make
-from solitaire_agents.games.poker_slide.planner import features, storage
-from solitaire_agents.games.poker_slide.planner.agent import PokerSlidePlanner
+from solitaire_agents.games.poker_slide.planner import features, rollouts, storage
+from solitaire_agents.games.poker_slide.planner.agent import GAME, PokerSlidePlanner
+from solitaire_agents.games.poker_slide.planner.orientations import TRANSPOSED, both_orientations
 from solitaire_agents.games.poker_slide.planner.plan import Planner, exact_nodes
-from solitaire_agents.games.poker_slide.planner.position import TRANSPOSED
 from solitaire_agents.records import read_games
 from solitaire_envs import deck
 from solitaire_envs.cards import CODES
+from solitaire_envs.core.reading import read_states
 from solitaire_envs.poker_slide import CARDS
 
 POKER = "PokerSlide-v0"
@@ -36,6 +37,10 @@ def start(cards, actions=()):
     for action in actions:
         observation, _, _, _, info = env.step(action)
     return env, observation, info
+
+
+def table_of(observation, seed=0):
+    return read_states(GAME, observation[None], seed)["table"][0]
 
 
 def play(agent, cards, opening=()):
@@ -96,12 +101,12 @@ def test_search_beats_the_value_alone():
     assert deep.mean_score > shallow.mean_score + 5
 
 
-@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize(("objective", "effort"), [("win", 1), ("points", 1), ("points", 3)])
 @pytest.mark.parametrize("same", [26, 31, 40, 47, 49])
-def test_play_is_the_same_until_a_differing_card_shows(objective, same):
+def test_play_is_the_same_until_a_differing_card_shows(objective, effort, same):
     cards = deck(POKER, VALIDATION + same)
     other = cards[:same] + cards[same + 1 :] + [cards[same]]
-    agent = PokerSlidePlanner("PokerSlide-v0", objective=objective)
+    agent = PokerSlidePlanner("PokerSlide-v0", objective=objective, effort=effort)
     ours, theirs = play(agent, cards)[0], play(agent, other)[0]
     turns = np.cumsum([action < 20 or action == 80 for _, action in ours]).tolist()
     blind = turns.index(same - 25) + 1
@@ -184,11 +189,40 @@ def test_a_push_is_rated_as_the_grid_after_it_is(turns_left):
 
     def ratings(actions):
         _, observation, info = start(cards, actions)
-        planner.choose(CARDS.records(observation[None])[0], info["action_mask"] != 0)
+        planner.choose(table_of(observation), info["action_mask"] != 0)
         return planner.ratings.copy()
 
     afresh = [ratings([*opening, action])[80] for action in range(20, 60)]
     assert ratings(opening)[20:60] == pytest.approx(afresh, abs=0.01)
+
+
+def test_roll_outs_do_not_depend_on_the_order_of_the_stock():
+    _, observation, info = start(deck(POKER, VALIDATION + 1))
+    planner, allowed = Planner(storage.shipped_weights(), 5, to_win=False), info["action_mask"] != 0
+    tables = [table_of(observation, seed) for seed in range(6)]
+    assert len({table["stock"].tobytes() for table in tables}) == 6
+    assert len({planner.choose(table, allowed) for table in tables}) == 1
+
+
+@pytest.mark.parametrize("game", range(4))
+def test_roll_outs_of_the_last_card_but_one_find_the_best_play(game, remembered_hands):
+    cards, actions = deck(POKER, VALIDATION + game), random.Random(game).choices(range(20), k=22)
+    actions = [80, 20, 80, 40, 80, 60, *actions]
+    starts, candidates = both_orientations(table_of(start(cards, actions)[1])), np.arange(16)
+    best = rollouts.best_by_rollouts(storage.shipped_weights(), starts, candidates, budget=100)
+    values = [expected(follow(cards, actions), float, action) for action in range(16)]
+    assert values[best] == max(values) > min(values)
+
+
+@pytest.mark.slow
+def test_roll_outs_beat_the_value_alone():
+    shallow, deep = (
+        evaluate(
+            "planner", POKER, 25, deals="validation", agent_kwargs={"effort": effort}
+        ).mean_score
+        for effort in (0.001, 4)
+    )
+    assert deep > shallow + 15
 
 
 def test_the_size_of_the_game_tree():
@@ -219,13 +253,13 @@ def test_a_narrower_mask_is_obeyed(played):
     ("field", "value", "message"),
     [
         ("grid", 0, "a card is missing"),
-        ("hand", 1, "a card is missing"),
-        ("reserve_state", 1, "a card is missing"),
-        ("reserves", CODES["AS"], "reserves do not match"),
-        ("reserve_state", [0, 2, 0], "reserves do not match"),
+        ("hand", 1, "the hand must hold a card"),
+        ("reserve_state", 1, "reserve 1 must hold a card"),
+        ("reserves", CODES["AS"], "and none otherwise"),
+        ("reserve_state", [0, 2, 0], "used before the one to its left"),
         ("grid", CODES["AS"], "shows twice"),
         ("discarded", 1, "shows twice"),
-        ("turns_left", 5, "do not match the turns left"),
+        ("turns_left", 5, "does not match the turns left"),
         ("turns_left", 28, "outside its space"),
     ],
 )
@@ -234,6 +268,12 @@ def test_an_impossible_observation_is_refused(field, value, message):
     observation[CARDS.slices[field]] = value
     with pytest.raises(ValueError, match=message):
         PokerSlidePlanner("PokerSlide-v0").act(observation[None], info["action_mask"][None])
+
+
+def test_an_ended_game_with_an_allowed_action_is_refused():
+    _, observation, info = start(deck(POKER, VALIDATION), [0] * 27)
+    with pytest.raises(ValueError, match="ended game"):
+        PokerSlidePlanner("PokerSlide-v0").act(observation[None], info["action_mask"][None] + 1)
 
 
 def test_wrong_shapes_are_refused():

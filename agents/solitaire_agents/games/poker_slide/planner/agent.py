@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from solitaire_agents.agent import checked_masks
 from solitaire_agents.games.poker_slide.planner.plan import Planner
-from solitaire_agents.games.poker_slide.planner.position import check_position
 from solitaire_agents.games.poker_slide.planner.storage import shipped_weights
 from solitaire_envs.core.arguments import one_of, positive_number, whole_number
+from solitaire_envs.core.reading import read_states
 from solitaire_envs.errors import InputError
-from solitaire_envs.poker_slide import CARDS
+from solitaire_envs.poker_slide import CARDS, define
 from solitaire_envs.poker_slide.actions import ACTIONS
 
+GAME = define()
 OBJECTIVES = ("win", "points")
 MAX_EFFORT = 10_000
 
@@ -22,7 +23,7 @@ class PokerSlidePlanner:
     """Plays for the best chance of 150 (`objective="win"`) or the best mean score (`"points"`).
 
     `effort` scales the search. A play depends on the observation alone: the planner remembers
-    nothing and draws no random numbers, so `seed` changes nothing.
+    nothing and shuffles the unseen cards in fixed ways, so `seed` changes nothing.
     """
 
     def __init__(
@@ -43,12 +44,14 @@ class PokerSlidePlanner:
         masks: NDArray[np.int8],
         first: NDArray[np.bool_] | None = None,
     ) -> NDArray[np.int64]:
-        seen = CARDS.records(observations)
-        legal = checked_masks(masks, len(seen), ACTIONS) != 0
-        actions = np.zeros(len(seen), np.int64)
+        games = len(CARDS.records(observations))
+        legal = checked_masks(masks, games, ACTIONS) != 0
+        running, actions = np.flatnonzero(legal.any(axis=1)), np.zeros(games, np.int64)
+        tables = read_states(GAME, np.asarray(observations)[running])["table"]
+        if not tables["turns_left"].all():
+            raise InputError("a mask allows an action, but its observation is of an ended game")
         # Each call has its own scratch memory, so threads may share the agent.
         planner = Planner(shipped_weights(), self._effort, self._to_win)
-        for game in np.flatnonzero(legal.any(axis=1)):
-            check_position(seen[game])
-            actions[game] = planner.choose(seen[game], legal[game])
+        for game, table in zip(running, tables, strict=True):
+            actions[game] = planner.choose(table, legal[game])
         return actions

@@ -13,13 +13,10 @@ from solitaire_agents.games.poker_slide.planner.features import (
     Workspace,
 )
 from solitaire_agents.games.poker_slide.planner.search import (
-    NO_LIMIT,
     Records,
     Search,
-    best_of,
     ends_turn,
-    open_node,
-    try_plays,
+    greedy_play,
     work_arrays,
 )
 from solitaire_agents.games.poker_slide.planner.shapes import CARDS_AT_HOME, SHAPES, STRAY_CARDS
@@ -31,7 +28,6 @@ from solitaire_envs.core.deals import shuffle
 from solitaire_envs.poker_slide import rules
 
 PACK = pack(suits=4, copies=1)
-SEARCH_DEPTH = 0  # Training plays by the value alone, which makes a game cheap.
 TRACE_DECAY = 0.6
 # The share of an error that a weight takes up at first. Targets that are not chosen are many and
 # mostly noise, so they learn slowly.
@@ -99,20 +95,17 @@ def _learn(
     nodes: Records,
     history: Records,
     deck: Cards,
-    depth: int,
     first_deal: int,
     scores: NDArray[np.int64],
 ) -> None:
-    table, root = tables[0], nodes[0]
+    table = tables[0]
     for game in range(len(scores)):
         for place in range(rules.CARDS):
             deck[place] = PACK[place]
         shuffle(deck, first_deal + game)
         rules.lay_out(table, deck)
         while not rules.is_over(table):
-            open_node(weights, shapes, search, table, root, depth)
-            try_plays(weights, shapes, search, tables, nodes, NO_LIMIT)
-            action = root.plays[best_of(root)]
+            action, _ = greedy_play(weights, shapes, search, tables, nodes)
             rules.play(table, action)
             if ends_turn(action):
                 history[table.turns_left] = table
@@ -129,8 +122,7 @@ def _learn(
 def learn(weights: Weights, visits: Weights, first_deal: int, games: int) -> NDArray[np.int64]:
     """Play and learn from consecutive deals, and return their final scores."""
     search, tables, nodes = work_arrays()
-    search["width"] = 1
     history, scores = np.zeros(rules.STOCK, rules.TABLE), np.zeros(games, np.int64)
     work = search, tables, nodes, history, PACK.copy()
-    _learn(weights, visits, SHAPES, *work, SEARCH_DEPTH, first_deal, scores)
+    _learn(weights, visits, SHAPES, *work, first_deal, scores)
     return scores

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.games.poker_slide.planner.features import Shapes, Weights
-from solitaire_agents.games.poker_slide.planner.position import TRANSPOSED, set_table
+from solitaire_agents.games.poker_slide.planner.orientations import TRANSPOSED, both_orientations
+from solitaire_agents.games.poker_slide.planner.rollouts import best_by_rollouts
 from solitaire_agents.games.poker_slide.planner.search import (
     NO_LIMIT,
     Records,
@@ -20,9 +21,8 @@ from solitaire_agents.games.poker_slide.planner.shapes import SHAPES
 from solitaire_agents.games.poker_slide.planner.value import UNRATED
 from solitaire_envs.compiled import entry
 from solitaire_envs.errors import InputError
-from solitaire_envs.game import Record
 from solitaire_envs.poker_slide.actions import ACTIONS, ARROWS
-from solitaire_envs.poker_slide.rules import FULL, UNUSED
+from solitaire_envs.poker_slide.rules import FULL, STOCK, UNUSED, WINNING_SCORE, Table
 
 # A candidate below `ACTIONS` is that action. The others are actions on the transposed grid.
 Candidates = NDArray[np.int64]
@@ -33,6 +33,10 @@ NODES_A_MOVE = 140  # At effort 1.
 EXACT_NODES_A_NODE = 15  # An exact search rates no plays, so its nodes are this much cheaper.
 MOST_CANDIDATES = 12  # At depth 1; half as many at depth 2, and so on.
 CANDIDATE_MARGIN = 20.0  # In points below the best rating.
+# From this effort on, roll-outs replace expectimax while at least so many cards are unseen.
+ROLLOUT_EFFORT, ROLLOUT_UNSEEN = 3, 6
+MEAN_UNSEEN = (STOCK - 1) / 2
+SAFE_VALUE = WINNING_SCORE + 100
 
 
 class Breadth(NamedTuple):
@@ -66,7 +70,7 @@ def _search_root(
     search: Search,
     tables: Records,
     nodes: Records,
-    seen: Record,
+    starts: Records,
     candidates: Candidates,
     depth: int,
     limit: int,
@@ -75,8 +79,8 @@ def _search_root(
 ) -> bool:
     """Rate all candidates and value the given ones, unless that opens more than `limit` nodes."""
     root, search.opened = nodes[0], 0
-    for first in (0, ACTIONS):
-        set_table(tables[0], seen, first == ACTIONS)
+    for transposed in range(len(starts)):
+        tables[0], first = starts[transposed], transposed * ACTIONS
         open_node(weights, shapes, search, tables[0], root, depth)
         for action in range(ACTIONS):
             ratings[first + action] = root.ratings[action]
@@ -93,29 +97,41 @@ def _search_root(
 class Planner:
     def __init__(self, weights: Weights, effort: float, to_win: bool) -> None:
         self._weights, self._budget = weights, NODES_A_MOVE * effort
+        self._effort, self._to_win = effort, to_win
         self._search, self._tables, self._nodes = work_arrays()
         self._search["to_win"] = to_win
         self.ratings = np.empty(len(CANDIDATE_ACTIONS))  # Of the last position, by candidate.
 
-    def choose(self, seen: Record, allowed: NDArray[np.bool_]) -> int:
-        """The best of the allowed actions, for a checked observation."""
-        unseen = int(seen["turns_left"]) - 1
-        states = seen["reserve_state"].tolist()
+    def choose(self, table: Table, allowed: NDArray[np.bool_]) -> int:
+        """The best of the allowed actions, whatever the order of the table's stock."""
+        starts, unseen = both_orientations(table), int(table["turns_left"]) - 1
+        starts["stock"][:, STOCK - unseen :].sort()
+        states = table["reserve_states"].tolist()
         tree = exact_nodes(unseen, states.count(FULL), states.count(UNUSED))
         breadth = EXACT if unseen == 0 or tree <= EXACT_NODES_A_NODE * self._budget else SELECTIVE
         for name, setting in breadth._asdict().items():
             self._search[name] = setting
-        self._rank(seen, np.empty(0, np.int64), 0)
+        self._rank(starts, np.empty(0, np.int64), 0)
         ratings = np.where(allowed[CANDIDATE_ACTIONS], self.ratings, UNRATED)
         if ratings.max() == UNRATED:
             raise InputError("a mask allows no action that is legal in its observation")
         if breadth.exact:
-            return int(self._rank(seen, np.flatnonzero(ratings[:ACTIONS] > UNRATED), unseen)[0])
+            return int(self._rank(starts, np.flatnonzero(ratings[:ACTIONS] > UNRATED), unseen)[0])
         candidates = np.flatnonzero(ratings > ratings.max() - CANDIDATE_MARGIN)
-        return int(CANDIDATE_ACTIONS[self._deepen(seen, candidates, unseen)])
+        if not self._rolls_out(unseen, ratings.max()):
+            return int(CANDIDATE_ACTIONS[self._deepen(starts, candidates, unseen)])
+        candidates = candidates[np.argsort(-ratings[candidates], kind="stable")]
+        # The opening settles which hands are built, so it gets the most.
+        budget = self._budget * unseen / MEAN_UNSEEN
+        return int(CANDIDATE_ACTIONS[best_by_rollouts(self._weights, starts, candidates, budget)])
 
-    def _deepen(self, seen: Record, candidates: Candidates, unseen: int) -> int:
-        candidates = self._rank(seen, candidates, 0)
+    def _rolls_out(self, unseen: int, value: float) -> bool:
+        # Roll-outs count points, which serves `win` only while the win is in no doubt.
+        for_points = not self._to_win or value >= SAFE_VALUE
+        return for_points and self._effort >= ROLLOUT_EFFORT and unseen >= ROLLOUT_UNSEEN
+
+    def _deepen(self, starts: Records, candidates: Candidates, unseen: int) -> int:
+        candidates = self._rank(starts, candidates, 0)
         left, nodes_each = self._budget, 1.0
         for depth in range(1, unseen + 1):
             # A guess: each card to come, and for some of them a second play.
@@ -123,17 +139,17 @@ class Planner:
             count = min(int(left / nodes_each), len(candidates), MOST_CANDIDATES // depth)
             if count < 2:
                 break
-            candidates = self._rank(seen, candidates[:count], depth, int(2 * left))
+            candidates = self._rank(starts, candidates[:count], depth, int(2 * left))
             opened = int(self._search["opened"])
             left, nodes_each = left - opened, opened / count
         return int(candidates[0])
 
     def _rank(
-        self, seen: Record, candidates: Candidates, depth: int, limit: int = NO_LIMIT
+        self, starts: Records, candidates: Candidates, depth: int, limit: int = NO_LIMIT
     ) -> Candidates:
         """The candidates, best first; or in the order given if the search ran into its limit."""
         values = np.empty(len(candidates))
         work = self._weights, SHAPES, self._search, self._tables, self._nodes
-        if _search_root(*work, seen, candidates, depth, limit, self.ratings, values):
+        if _search_root(*work, starts, candidates, depth, limit, self.ratings, values):
             return candidates[np.argsort(-values, kind="stable")]
         return candidates

@@ -16,7 +16,7 @@ from solitaire_agents.games.poker_slide.planner.value import (
     score_last_plays,
 )
 from solitaire_agents.games.poker_slide.planner.workspace import WORKSPACE
-from solitaire_envs.compiled import kernel
+from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import ACTIONS, ARROWS, RESERVES, TO_RESERVE
@@ -55,7 +55,9 @@ SEARCH = record(
 
 def work_arrays() -> tuple[Search, Records, Records]:
     """A search's settings and scratch space, its tables and its nodes."""
-    return np.zeros(1, SEARCH)[0], np.zeros(LEVELS, rules.TABLE), np.zeros(LEVELS, NODE)
+    search = np.zeros(1, SEARCH)[0]
+    search["width"] = 1
+    return search, np.zeros(LEVELS, rules.TABLE), np.zeros(LEVELS, NODE)
 
 
 @kernel
@@ -171,3 +173,15 @@ def try_plays(
         rules.play(tables[level], action)
         depth = node.depth - ends_turn(action)
         open_node(weights, shapes, search, tables[level], nodes[level], depth)
+
+
+@kernel
+def greedy_play(
+    weights: Weights, shapes: Shapes, search: Search, tables: Records, nodes: Records
+) -> tuple[int, float]:
+    """The best action at level 0 with no card drawn ahead, and its value."""
+    root = nodes[0]
+    open_node(weights, shapes, search, tables[0], root, as_int(0))
+    try_plays(weights, shapes, search, tables, nodes, as_int(NO_LIMIT))
+    best = best_of(root)
+    return root.plays[best], root.values[best]
