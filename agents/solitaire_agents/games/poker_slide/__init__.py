@@ -7,6 +7,7 @@ from solitaire_agents.description import GameDescription
 AGENTS = {
     "greedy": f"{__name__}.greedy:GreedyPokerSlide",
     "planner": f"{__name__}.planner.agent:PokerSlidePlanner",
+    "solver": f"{__name__}.solver.agent:PokerSlideSolver",
 }
 
 TRAINING = {
