@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.agent import checked_masks, new_games
+from solitaire_envs.errors import InputError
 from solitaire_envs.registry import load_game
 
 
@@ -29,18 +30,29 @@ class Solver(abc.ABC):
 
     Args:
         env_id: the game.
+        **rules: the game's arguments that its lines rely on.
     """
 
     needs_open_cards = True
 
-    def __init__(self, env_id: str) -> None:
+    def __init__(self, env_id: str, **rules: Any) -> None:
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
-        self._actions = load_game(env_id).actions
+        game = load_game(env_id, **rules)
+        self._actions, self._size = game.actions, game.layout("cards", open_cards=True).size
         self._lines: list[list[int]] = []  # By slot, the next action last.
 
     @abc.abstractmethod
     def solve(self, observation: NDArray[np.int8]) -> Solution:
         """The best line found from one `"cards"` observation of an env with `open_cards=True`."""
+
+    def batch_of(self, observation: NDArray[np.int8]) -> NDArray[np.int8]:
+        """What `solve` was given, as a batch of one, if it has the right shape."""
+        if np.shape(observation) != (self._size,):
+            raise InputError(
+                f"solve takes one observation, of shape ({self._size},), not "
+                f'{np.shape(observation)}: make the env with obs_type="cards" and open_cards=True'
+            )
+        return np.asarray(observation)[None]
 
     def act(
         self,

@@ -8,6 +8,7 @@ from solitaire_agents.description import GameDescription
 AGENTS = {
     "greedy": f"{__name__}.greedy:GreedySpider",
     "planner": f"{__name__}.planner.agent:SpiderPlanner",
+    "solver": f"{__name__}.solver.agent:SpiderSolver",
 }
 
 # Without a cost, a policy that fears the next deal shuffles cards instead, and learns nothing.

@@ -1,0 +1,1 @@
+"""A solver for Spider with every card known."""

@@ -1,0 +1,121 @@
+"""One attempt at a win: a best-first search for each number of deals left, one after the other.
+
+Each stage starts from all the positions that the stage before could deal from. Since a stage has
+its own share of the nodes, the fall in value that a deal brings cannot starve the next.
+"""
+
+import numpy as np
+
+from solitaire_agents.games.spider.best_first import pop, push
+from solitaire_agents.games.spider.solver.tree import (
+    MOST_NODES,
+    ROOT,
+    TREE,
+    Node,
+    Tree,
+    build_child,
+    has_room,
+    keep,
+    list_actions,
+    plant,
+)
+from solitaire_envs.compiled import as_int, kernel
+from solitaire_envs.game import Record, record
+from solitaire_envs.spider.actions import COLUMNS, DEAL
+from solitaire_envs.spider.rules import FOUNDATIONS, Table
+
+Search = Record
+
+COST_OF_A_MOVE = 0.04
+ONE_NOVEL, TWO_NOVEL = 47.0, 21.0
+NOVEL_MARGIN = 0.2
+PRIORITY_STEPS = 2**10
+
+SEARCH = record(
+    ("best", np.int64),  # The first node with the most foundations.
+    ("queued", np.int64),
+    ("waiting", np.int64),
+    ("tree", TREE),
+    ("queue", np.int64, (MOST_NODES,)),  # A heap of priority * MOST_NODES + node.
+    ("to_deal_from", np.int32, (MOST_NODES,)),  # The nodes that wait for the next stage.
+)
+
+
+@kernel
+def priority_of(tree: Tree, node: Node) -> float:
+    """The node's value, and a bonus for each new column that no position as good has had.
+
+    Independent moves combine into countless positions with nothing new in them, which would use
+    the whole stage up.
+    """
+    value, novel = node.value - COST_OF_A_MOVE * node.depth, 0
+    for index in range(COLUMNS):
+        if node.piles[index] != tree.nodes[node.parent].piles[index]:
+            pile = tree.piles.all[node.piles[index]]
+            novel += value > pile.best + NOVEL_MARGIN
+            pile.best = value if value > pile.best else pile.best
+    return value + ONE_NOVEL * (novel > 0) + TWO_NOVEL * (novel > 1)
+
+
+@kernel
+def try_action(search: Search, table: Table, parent: int, action: int) -> None:
+    tree, number = search.tree, search.tree.count
+    node = build_child(tree, table, parent, action)
+    if keep(tree):
+        priority = int(priority_of(tree, node) * PRIORITY_STEPS)
+        push(search.queue, search.queued, priority * MOST_NODES + number)
+        search.queued += 1
+        if node.completed > tree.nodes[search.best].completed:
+            search.best = number
+
+
+@kernel
+def expand_next(search: Search, table: Table) -> None:
+    tree = search.tree
+    number = pop(search.queue, search.queued) % MOST_NODES
+    search.queued -= 1
+    for index in range(list_actions(tree, tree.nodes[number])):
+        action = as_int(tree.actions[index])
+        if action == DEAL:
+            search.to_deal_from[search.waiting] = number
+            search.waiting += 1
+        else:
+            try_action(search, table, number, action)
+
+
+@kernel
+def begin_next_stage(search: Search, table: Table) -> bool:
+    """Deal from the waiting nodes, and say if there was room for all."""
+    tree, waiting = search.tree, search.waiting
+    search.queued = search.waiting = 0
+    for number in range(tree.piles.count):
+        tree.piles.all[number].best = -np.inf
+    for index in range(waiting):
+        if not has_room(tree):
+            return False
+        try_action(search, table, as_int(search.to_deal_from[index]), as_int(DEAL))
+    return True
+
+
+@kernel
+def is_won(search: Search) -> bool:
+    return search.tree.nodes[search.best].completed == FOUNDATIONS
+
+
+@kernel
+def explore(search: Search, table: Table, nodes: int) -> bool:
+    """Look at about that many positions, or until a win. Say if none was left to look at."""
+    tree = search.tree
+    plant(tree, table, nodes)
+    search.best = search.queue[0] = ROOT
+    search.queued, search.waiting = 1, 0
+    saw_all = True
+    for stages_left in range(table.deals_left + 1, 0, -1):
+        limit = tree.count + (nodes - tree.count) // stages_left
+        while search.queued > 0 and tree.count + search.waiting < limit and has_room(tree):
+            expand_next(search, table)
+            if is_won(search):
+                return False
+        saw_all &= search.queued == 0
+        saw_all &= begin_next_stage(search, table)
+    return saw_all
