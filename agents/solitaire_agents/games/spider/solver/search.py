@@ -14,14 +14,16 @@ from solitaire_agents.games.spider.solver.tree import (
     Node,
     Tree,
     build_child,
+    column_of,
     has_room,
     keep,
     list_actions,
+    must_fill,
     plant,
 )
 from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.game import Record, record
-from solitaire_envs.spider.actions import COLUMNS, DEAL
+from solitaire_envs.spider.actions import COLUMNS, DEAL, NO_ACTION, move_action, split_action
 from solitaire_envs.spider.rules import FOUNDATIONS, Table
 
 Search = Record
@@ -84,6 +86,36 @@ def expand_next(search: Search, table: Table) -> None:
 
 
 @kernel
+def fill_empty_columns(tree: Tree, table: Table, number: int) -> int:
+    """Lay one card in each, where it costs least, and return the node that can then deal."""
+    while must_fill(tree, tree.nodes[number]):
+        node, best, best_value = tree.nodes[number], as_int(NO_ACTION), -np.inf
+        for source in range(COLUMNS):
+            column = column_of(tree, node, source)
+            if column.height > 1:
+                whole_run = move_action(source, as_int(node.leftmost_empty))
+                action = split_action(source, as_int(1)) if column.run > 1 else whole_run
+                value = build_child(tree, table, number, action).value
+                if value > best_value:
+                    best, best_value = action, value
+        build_child(tree, table, number, best)
+        number = tree.count
+        tree.count += 1
+    return number
+
+
+@kernel
+def deal_from_the_best(search: Search, table: Table, first: int) -> None:
+    """The search shuns filling many empty columns, so see to it that its best node can go on."""
+    tree, best = search.tree, first
+    for number in range(first, tree.count):
+        best = number if tree.nodes[number].value > tree.nodes[best].value else best
+    if best < tree.count and tree.nodes[best].deals_left > 0 and has_room(tree):
+        search.to_deal_from[search.waiting] = fill_empty_columns(tree, table, best)
+        search.waiting += 1
+
+
+@kernel
 def begin_next_stage(search: Search, table: Table) -> bool:
     """Deal from the waiting nodes, and say if there was room for all."""
     tree, waiting = search.tree, search.waiting
@@ -109,7 +141,7 @@ def explore(search: Search, table: Table, nodes: int) -> bool:
     plant(tree, table, nodes)
     search.best = search.queue[0] = ROOT
     search.queued, search.waiting = 1, 0
-    saw_all = True
+    saw_all, first = True, as_int(ROOT)
     for stages_left in range(table.deals_left + 1, 0, -1):
         limit = tree.count + (nodes - tree.count) // stages_left
         while search.queued > 0 and tree.count + search.waiting < limit and has_room(tree):
@@ -117,5 +149,8 @@ def explore(search: Search, table: Table, nodes: int) -> bool:
             if is_won(search):
                 return False
         saw_all &= search.queued == 0
+        if search.queued > 0 or not tree.every_move:
+            deal_from_the_best(search, table, first)
+        first = tree.count
         saw_all &= begin_next_stage(search, table)
     return saw_all

@@ -131,6 +131,13 @@ def is_promising(source: Column, target: Column, count: int) -> bool:
 
 
 @kernel
+def must_fill(tree: Tree, node: Node) -> bool:
+    """Whether an empty column stands in the way of a deal."""
+    cards = CARDS - node.deals_left * COLUMNS - node.completed * KING
+    return not (tree.deal_on_empty or columns_allow_deal(node.leftmost_empty != NO_COLUMN, cards))
+
+
+@kernel
 def list_actions(tree: Tree, node: Node) -> int:
     """Put the actions to try into `tree.actions`, and return how many they are."""
     listed = 0
@@ -149,9 +156,7 @@ def list_actions(tree: Tree, node: Node) -> int:
             for count in range(1, column_of(tree, node, source).run):
                 tree.actions[listed] = split_action(source, count)
                 listed += 1
-    cards = CARDS - node.deals_left * COLUMNS - node.completed * KING
-    allowed = tree.deal_on_empty or columns_allow_deal(node.leftmost_empty != NO_COLUMN, cards)
-    if node.deals_left > 0 and allowed:
+    if node.deals_left > 0 and not must_fill(tree, node):
         tree.actions[listed] = DEAL
         listed += 1
     return listed
