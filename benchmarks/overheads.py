@@ -1,4 +1,4 @@
-"""What the envs cost beside stepping: start-up, memory and cloning."""
+"""What the envs cost beside stepping: start-up, memory, cloning, and a large search tree."""
 
 import os
 import statistics
@@ -15,7 +15,7 @@ import workloads
 from rich.console import Console
 from rich.table import Table
 
-from solitaire_envs import sample_actions
+from solitaire_envs import Simulator, sample_actions
 
 SETTINGS: dict[str, tuple[str, dict[str, Any]]] = {
     "Spider": ("Spider-4Suit-v0", {}),
@@ -72,6 +72,31 @@ def clone_costs(env_id: str, arguments: dict[str, Any], clones: int = 10_000) ->
     return [f"{len(env.clone_state().content):,}", f"{steps:.2f}"]
 
 
+def grow_tree(env_id: str, nodes: int, width: int = 1000) -> list[str]:
+    """Seconds and peak megabytes for a tree whose parents are drawn from all the nodes so far."""
+    simulator, rng = Simulator(env_id), np.random.default_rng(0)
+    roots = simulator.deal(range(width))
+    simulator.step(roots, sample_actions(roots.masks, rng))  # So that compiling is not counted.
+    tracemalloc.start()
+    start = time.process_time()
+    tree = roots[np.arange(nodes) % width]
+    for size in range(width, nodes, width):
+        parents = tree[rng.integers(size, size=width)]
+        tree[size : size + width], _ = simulator.step(parents, sample_actions(parents.masks, rng))
+    seconds = time.process_time() - start
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return [f"{seconds:.2f}", f"{seconds / nodes * 1e6:.2f}", f"{peak / 1e6:,.0f}"]
+
+
+def trees() -> Table:
+    table = Table("Tree", "Positions", "CPU seconds", "µs a position", "Peak MB", box=None)
+    for name, (env_id, arguments) in SETTINGS.items():
+        for nodes in () if arguments else (250_000, 500_000, 1_000_000):
+            table.add_row(name, f"{nodes:,}", *grow_tree(env_id, nodes))
+    return table
+
+
 def main() -> None:
     sizes = ((1024, 10), (1024, 1000), (16_384, 10))
     labels = [
@@ -99,7 +124,7 @@ def main() -> None:
     table = Table("", *SETTINGS, box=None)
     for row in zip(labels, *columns, strict=True):
         table.add_row(*row)
-    Console(width=120).print(table)
+    Console(width=120).print(table, "", trees())
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import typer
@@ -23,6 +25,8 @@ RATIOS = (
     ("single", "CartPole, single", 0.8),
     ("single", "OpenSpiel Klondike, single", 1),
     ("batch 1024, no_repeats and shaped", "{}, batch 1024", 0.5),
+    ("simulator 1024", "{}, batch 1024", 0.35),
+    ("simulator 1024, no observe", "{}, batch 1024", 0.6),
     ("SB3 VecEnv 256", "{}, DummyVecEnv 256", 8),
     ("batch 8192, 2 threads, wall time", "{}, batch 8192, 1 thread, wall time", 1.6),
     ("two separate batches of 4096", "{}, batch 8192, 1 thread, wall time", None),
@@ -30,6 +34,25 @@ RATIOS = (
 )
 
 Rates = dict[str, list[float]]
+
+
+def env_workloads() -> dict[str, Callable[[], Workload]]:
+    """What makes each workload of the envs on one core. `against.py` runs these too."""
+    makers: dict[str, Callable[[], Workload]] = {
+        "Spider, batch 1024, no_repeats and shaped": partial(
+            workloads.batch, GAMES["Spider"], 1024, no_repeats=True, reward="shaped"
+        ),
+    }
+    for game, env_id in GAMES.items():
+        makers |= {f"{game}, batch {n}": partial(workloads.batch, env_id, n) for n in BATCHES}
+        makers |= {
+            f"{game}, batch 1024, cards": partial(workloads.batch, env_id, 1024, obs_type="cards"),
+            f"{game}, single": partial(workloads.single, env_id),
+            f"{game}, single, cards": partial(workloads.single, env_id, obs_type="cards"),
+            f"{game}, SB3 VecEnv 256": partial(workloads.sb3, env_id, 256, native=True),
+            f"{game}, DummyVecEnv 256": partial(workloads.sb3, env_id, 256, native=False),
+        }
+    return makers
 
 
 def one_core_workloads(peers: subprocess.Popen[str]) -> dict[str, Workload]:
@@ -43,19 +66,13 @@ def one_core_workloads(peers: subprocess.Popen[str]) -> dict[str, Workload]:
         "OpenSpiel Klondike, single": lambda: peer("openspiel"),
         "pgx 2048, batch 1024": lambda: peer("pgx"),
         "CartPole, batch 1024": workloads.batch("CartPole-v1", 1024),
-        "Spider, batch 1024, no_repeats and shaped": workloads.batch(
-            GAMES["Spider"], 1024, no_repeats=True, reward="shaped"
-        ),
     }
+    chosen |= {name: make() for name, make in env_workloads().items()}
     for game, env_id in GAMES.items():
-        chosen |= {f"{game}, batch {size}": workloads.batch(env_id, size) for size in BATCHES}
         chosen |= {
-            f"{game}, batch 1024, cards": workloads.batch(env_id, 1024, obs_type="cards"),
             f"{game}, writing the bytes of batch 1024": workloads.bytes_alone(env_id, 1024),
-            f"{game}, single": workloads.single(env_id),
-            f"{game}, single, cards": workloads.single(env_id, obs_type="cards"),
-            f"{game}, SB3 VecEnv 256": workloads.sb3(env_id, 256, native=True),
-            f"{game}, DummyVecEnv 256": workloads.sb3(env_id, 256, native=False),
+            f"{game}, simulator 1024": workloads.simulator(env_id, 1024, observe=True),
+            f"{game}, simulator 1024, no observe": workloads.simulator(env_id, 1024, observe=False),
         }
     return chosen
 
@@ -80,13 +97,17 @@ def interleave(chosen: dict[str, Workload], repeats: int) -> Rates:
     return rates
 
 
+def usable_cores() -> set[int]:
+    return os.sched_getaffinity(0) if sys.platform == "linux" else {0}
+
+
 def pin(cores: set[int]) -> None:
     if sys.platform == "linux":
         os.sched_setaffinity(0, cores)
 
 
 def measure(peers_python: str, repeats: int) -> dict[str, float | None]:
-    cores = os.sched_getaffinity(0) if sys.platform == "linux" else {0}
+    cores = usable_cores()
     pin({max(cores)})  # The peers' process inherits this.
     command = [peers_python, str(Path(__file__).with_name("peers.py"))]
     with subprocess.Popen(

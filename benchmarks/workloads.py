@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+import solitaire_envs
 from solitaire_envs import sample_actions
 
 # Runs once, and returns steps a second, or None if it cannot run here.
@@ -73,6 +74,31 @@ def batch(
             envs.step(action)
 
     return timed(lambda: envs.reset(seed=0), play, games * len(actions), clock)
+
+
+def simulator(env_id: str, games: int, observe: bool, steps: int = 300) -> Workload:
+    """A search's inner loop: gather parents at random from the last children, and step them.
+
+    Only running games are parents, since an ended one would cost less.
+    """
+    simulator, rng, plan = solitaire_envs.Simulator(env_id), np.random.default_rng(0), []
+    states = roots = simulator.deal(range(games))
+    for _ in range(steps):
+        afresh = states.over.mean() > 0.5
+        states = roots if afresh else states
+        parents = rng.choice(np.flatnonzero(~states.over), games)
+        actions = sample_actions(states[parents].masks, rng)
+        states, _ = simulator.step(states[parents], actions)
+        plan.append((afresh, parents, actions))
+
+    def play() -> None:
+        states = roots
+        for afresh, parents, actions in plan:
+            states, _ = simulator.step((roots if afresh else states)[parents], actions)
+            if observe:
+                simulator.observe(states)
+
+    return timed(lambda: None, play, games * steps)
 
 
 def side_by_side(env_id: str, games: int) -> Workload:
