@@ -14,6 +14,8 @@ from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array
 
+INT8 = np.dtype(np.int8)  # Looked up once, since a step takes only a few microseconds.
+
 
 class State(NamedTuple):
     """A clone of a game, hidden cards included. It suits a search, not storage across versions."""
@@ -86,14 +88,14 @@ class SolitaireEnv(gym.Env[Array, Any]):
         self, stepping: bool, action: int
     ) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         batch = self._batch
-        observation: Array = np.empty(batch.layout.size, np.int8)
-        mask = np.empty(batch.actions, np.int8)
-        refused, reward, terminated, score, success, deal, illegal = batch.kernels.advance_one(
+        observation: Array = np.empty(batch.layout.size, INT8)
+        mask = np.empty(batch.actions, INT8)
+        refused, reward, terminated, score, success, deal, illegal = batch.advance_one(
             batch.episodes, batch.settings, stepping, action, observation, mask
         )
         if refused:
             batch.refuse(0, action)
-        if batch.obs_dtype is not np.int8:
+        if batch.obs_dtype is not INT8.type:
             observation = observation.astype(batch.obs_dtype)
         info = make_info(mask, score, success, deal, illegal)
         return observation, reward, terminated, False, info

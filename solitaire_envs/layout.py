@@ -8,7 +8,6 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_envs.cards import LAST_CARD
 from solitaire_envs.core.arguments import as_array
 from solitaire_envs.errors import InputError
 
@@ -48,6 +47,8 @@ class Layout:
 
     def with_hidden(self, size: int) -> "Layout":
         """The layout under `open_cards`: these fields, then the codes of `size` hidden places."""
+        from solitaire_envs.cards import LAST_CARD  # It loads numba, which `--help` does without.
+
         return _layout(*self.fields.values(), Field("hidden", (size,), LAST_CARD))
 
     def space(self, dtype: Any = np.int8) -> gym.spaces.Box:

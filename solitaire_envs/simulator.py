@@ -1,5 +1,6 @@
 """The rules of every game as pure functions over batches of positions, for search."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,7 @@ class Simulator:
         limit = arguments.pop("max_episode_steps", None)
         self._batch = Batch(env_id, 1, limit, episode.DISABLED, 1, **arguments)
         self.layout = self._batch.layout
+        _keep_freed_memory()
 
     def deal(self, numbers: Any) -> States:
         """The opening positions of these deal numbers."""
@@ -44,7 +46,7 @@ class Simulator:
         states, episodes = self._new(len(numbers), np.zeros)
         resets = np.zeros(len(numbers), episode.reset_dtype(batch.game))
         resets["kind"], resets["deal"] = episode.DEAL, numbers
-        batch.kernels.restart(batch.games._replace(episodes=episodes, resets=resets))
+        batch.kernels.restart(batch.games._replace(episodes=episodes, resets=resets)[:])
         return states
 
     def from_observations(self, observations: Any, seed: Any = None) -> States:
@@ -134,6 +136,16 @@ class Simulator:
         kind = self._batch.kind
         memory = allocate((count, kind.dtype.itemsize), np.uint8)
         return states_of(kind, memory), episodes_in(kind, memory)
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Spare each step of a search the page faults of fresh memory, which triple its time.
+
+    glibc hands freed memory back to the system once there is twice as much as the largest block
+    that it has yet unmapped (mallopt(3)). This block is never touched, and costs nothing elsewhere.
+    """
+    np.empty(30_000_000, np.uint8)
 
 
 def _seeds(seed: Any, games: int) -> Array:

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from solitaire_envs.core import episode
 from solitaire_envs.core.arguments import LAST_DEAL, one_of, whole_number
-from solitaire_envs.core.batch import ASSIGNED, KEEP, Batch, Reset
+from solitaire_envs.core.batch import ASSIGNED, KEEP, Batch, Reset, make_info
 from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
 from solitaire_envs.core.states import States
 from solitaire_envs.errors import InputError
@@ -22,6 +22,7 @@ AUTORESET = {
     "SameStep": episode.SAME_STEP,
     "Disabled": episode.DISABLED,
 }
+_MASK_KEYS = {key: f"_{key}" for key in (*make_info(*[None] * 5), "final_obs", "final_info")}
 
 
 class SolitaireVectorEnv(gym.vector.VectorEnv):
@@ -200,4 +201,6 @@ def _is_list(value: Any) -> bool:
 
 def _with_masks(info: dict[str, Any], present: Array) -> dict[str, Any]:
     """Add the `_key` array by which Gymnasium says which games have each key."""
-    return info | {"_" + key: present.copy() for key in info}
+    for key in tuple(info):
+        info[_MASK_KEYS[key]] = present.copy()
+    return info

@@ -20,7 +20,7 @@ from solitaire_envs.core.arguments import (
     warn_of_test_deals,
     whole_number,
 )
-from solitaire_envs.core.episode import Games, Report
+from solitaire_envs.core.episode import Games
 from solitaire_envs.core.hidden import hidden_cards
 from solitaire_envs.core.starts import START, weighted
 from solitaire_envs.core.states import Kind, States, episodes_in, memory_of, states_of
@@ -137,10 +137,12 @@ class Batch:
             self.episodes, resets, self.settings, self._starts.view(START), positions
         )
         self.kernels = episode.kernels_for(self.game, self.obs_type)
-        self._final = self._new_report(self._final_rows)
+        self._finals = np.empty(
+            self._final_rows, episode.final_dtype(self.layout.size, self.actions)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
-        attached = ("kind", "episodes", "games", "kernels", "_final")
+        attached = ("kind", "episodes", "games", "kernels", "advance_one", "_finals")
         return {name: value for name, value in vars(self).items() if name not in attached}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -176,7 +178,7 @@ class Batch:
             self.games.resets[index] = deal, kind, 0 if deck is None else deck
 
     def restart(self) -> None:
-        self.kernels.restart(self.games)
+        self.kernels.restart(self.games[:])
         self.started = True
 
     def reset(
@@ -252,34 +254,36 @@ class Batch:
         return self._advance(True, actions)
 
     def _advance(self, stepping: bool, actions: Array) -> Step:
-        report = self._new_report(self.size)
-        arguments = self.games, stepping, actions, report, self._final
-        restarts = run_shared(self.kernels.advance_batch, self.size, self.num_threads, arguments)
-        final = None
-        if restarts:
-            ended = np.flatnonzero(report.terminated | report.truncated)
-            final = ended, *self._present(Report(*(array[ended] for array in self._final)))
-        observations, info = self._present(report)
-        return Step(observations, report.rewards, report.terminated, report.truncated, info, final)
-
-    def _new_report(self, rows: int) -> Report:
-        return Report(
-            np.empty((rows, self.layout.size), np.int8),
-            np.empty((rows, self.actions), np.int8),
-            np.empty(rows),
-            np.empty(rows, np.bool_),
-            np.empty(rows, np.bool_),
-            np.empty(rows, np.int64),
-            np.empty(rows, np.bool_),
-            np.empty(rows, np.int64),
-            np.empty(rows, np.bool_),
+        size = self.size
+        report = (  # The arrays of an `episode.Report`.
+            observations := np.empty((size, self.layout.size), np.int8),
+            masks := np.empty((size, self.actions), np.int8),
+            rewards := np.empty(size),
+            terminated := np.empty(size, np.bool_),
+            truncated := np.empty(size, np.bool_),
+            scores := np.empty(size, np.int64),
+            successes := np.empty(size, np.bool_),
+            deals := np.empty(size, np.int64),
+            illegal := np.empty(size, np.bool_),
         )
+        arguments = self.games[:], stepping, actions, report, self._finals
+        restarts = run_shared(self.kernels.advance_batch, size, self.num_threads, arguments)
+        final = self._final(np.flatnonzero(terminated | truncated)) if restarts else None
+        shown = observations.astype(self.obs_dtype, copy=False)
+        info = make_info(masks, scores, successes, deals, illegal)
+        return Step(shown, rewards, terminated, truncated, info, final)
 
-    def _present(self, report: Report) -> tuple[Array, dict[str, Array]]:
-        info = make_info(
-            report.masks, report.scores, report.successes, report.deals, report.illegal
-        )
-        return report.observations.astype(self.obs_dtype, copy=False), info
+    def _final(self, ended: Array) -> tuple[Array, Array, dict[str, Array]]:
+        names = "observation", "mask", "score", "success", "deal", "illegal"
+        observations, *info = (self._finals[name][ended] for name in names)
+        return ended, observations.astype(self.obs_dtype, copy=False), make_info(*info)
+
+    def advance_one(self, *arguments: Any) -> Any:
+        """The single env's step. Later calls go straight to numba, which saves a tenth."""
+        entry: Any = self.kernels.advance_one
+        outcome = entry(*arguments)
+        vars(self)["advance_one"] = entry.dispatcher
+        return outcome
 
     def refuse(self, index: int, action: int) -> NoReturn:
         """Say why `episode.is_refused` refused an action."""

@@ -13,6 +13,8 @@ from solitaire_envs.core.starts import pick
 from solitaire_envs.core.threads import Stretches, claim
 from solitaire_envs.game import Array, Game, Observation, Record, Start, Step, Write, record
 
+Arrays = tuple[Array, ...]
+
 NO_DEAL = -1  # `info["deal"]` of a game whose cards are not those of a numbered deal.
 # What a reset does with one game: draw its start, lay out a deal or a deck, or leave it be.
 DRAW, DEAL, DECK, KEEP = range(4)
@@ -49,8 +51,21 @@ def settings_dtype(game: Game) -> np.dtype:
     )
 
 
+def final_dtype(observation: int, actions: int) -> np.dtype:
+    """The last observation and `info` of a game that began again in the same step."""
+    return record(
+        ("score", np.int64),
+        ("deal", np.int64),
+        ("success", np.bool_),
+        ("illegal", np.bool_),
+        ("mask", np.int8, (actions,)),
+        ("observation", np.int8, (observation,)),
+    )
+
+
+# These two cross into compiled code as plain tuples, which numba takes several times as fast.
 class Games(NamedTuple):
-    """A batch as compiled code takes it."""
+    """A batch's own arrays."""
 
     episodes: Array
     resets: Array
@@ -128,16 +143,6 @@ def observe(
         write_hidden(state, values[size:])
 
 
-@inlined_kernel
-def inform(report: Report, index: int, episode: Record, illegal: bool) -> None:
-    """Write one game's `info`."""
-    copy(episode.game.legal, report.masks[index])
-    report.scores[index] = episode.game.score
-    report.successes[index] = episode.game.won
-    report.deals[index] = episode.deal
-    report.illegal[index] = illegal
-
-
 @kernel
 def is_refused(episode: Record, settings: Record, action: int) -> bool:
     """Whether the action must raise an error, which the adapters then word."""
@@ -164,7 +169,7 @@ class Kernels(NamedTuple):
     its key, and any other function pickles differently in each process.
     """
 
-    restart: Callable[[Games], None]
+    restart: Callable[[Arrays], None]
     advance_one: Callable[..., tuple[bool, float, bool, int, bool, int, bool]]
     advance_batch: Callable[..., int]
     observe_all: Callable[[Array, Array], None]
@@ -179,9 +184,10 @@ def kernels_for(game: Game, obs_type: str) -> Kernels:
 
 
 @functools.cache
-def _restart(start: Start) -> Callable[[Games], None]:
+def _restart(start: Start) -> Callable[[Arrays], None]:
     @entry
-    def restart(games: Games) -> None:
+    def restart(batch: Arrays) -> None:
+        games = Games(*batch)
         for index in range(len(games.episodes)):
             begin(start, games, index)
 
@@ -219,16 +225,14 @@ def _kernels(
     def advance_batch(
         stretches: Stretches,
         thread: int,
-        games: Games,
+        batch: Arrays,
         stepping: bool,
         actions: Array,
-        report: Report,
-        final: Report,
+        outputs: Arrays,
+        finals: Array,
     ) -> int:
-        """Step the games that this thread claims. Count those that ended and began again.
-
-        `final` gets the last observation and `info` of those.
-        """
+        """Step the games that this thread claims. Count those that ended and began again."""
+        games, report = Games(*batch), Report(*outputs)
         settings = games.settings[0]
         restarts = 0
         index, stop = claim(stretches, thread)
@@ -246,17 +250,21 @@ def _kernels(
                 truncated = episode.steps >= settings.max_steps
                 episode.ended = terminated or truncated
                 if episode.ended and settings.autoreset == SAME_STEP:
-                    observe(write, write_hidden, layout, size, game, final.observations[index])
-                    inform(final, index, episode, illegal)
+                    final = finals[index]
+                    observe(write, write_hidden, layout, size, game, final.observation)
+                    copy(game.legal, final.mask)
+                    final.score, final.success = game.score, game.won
+                    final.deal, final.illegal = episode.deal, illegal
                     restarting, illegal = True, False
                     restarts += 1
             if restarting:
                 begin(start, games, index)
             observe(write, write_hidden, layout, size, game, report.observations[index])
-            inform(report, index, episode, illegal)
+            copy(game.legal, report.masks[index])
             report.rewards[index] = reward
-            report.terminated[index] = terminated
-            report.truncated[index] = truncated
+            report.terminated[index], report.truncated[index] = terminated, truncated
+            report.scores[index], report.successes[index] = game.score, game.won
+            report.deals[index], report.illegal[index] = episode.deal, illegal
             index += 1
             if index == stop:
                 index, stop = claim(stretches, thread)
