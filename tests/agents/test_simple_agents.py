@@ -1,3 +1,4 @@
+import zlib
 from collections import Counter
 
 import gymnasium as gym
@@ -72,6 +73,23 @@ def test_random_is_uniform_and_follows_its_seed():
     assert sorted(counts) == [*range(20), 80]
     assert scipy.stats.chisquare(list(counts.values())).pvalue > 0.001
     assert draws(0) == draws(0) != draws(1)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "checksum"),  # From the release 0.1.0.
+    list(zip(ENV_IDS, [2035587189, 3983531890, 4070226452, 4197872934], strict=True)),
+)
+def test_greedy_plays_the_moves_that_it_always_has(env_id, checksum):
+    agent = make("greedy", env_id)
+    envs = gym.make_vec(env_id, 50, **agent.env_kwargs)
+    observations, info = envs.reset(options={"deal": range(1_000_000, 1_000_050)})
+    running, moves = np.ones(50, bool), []
+    while running.any():
+        actions = agent.act(observations, info["action_mask"])
+        moves += actions[running].tolist()
+        observations, _, terminated, truncated, info = envs.step(actions)
+        running &= ~(terminated | truncated)
+    assert zlib.crc32(bytes(moves)) == checksum
 
 
 def test_greedy_meets_its_floors():

@@ -48,7 +48,7 @@ def top_row(cards, discarded=""):
     fields = poker_slide.CARDS.split(observation)
     filler = [rank + suit for rank in "23456789TJQ" for suit in "CD"]
     fields["grid"][0].flat = [CODES[card] for card in cards.split() + filler[:20]]
-    fields["hand"][0], fields["turns_left"][0] = CODES["QC"], 9
+    fields["hand"][0], fields["turns_left"][0] = CODES["QC"], 27 - len(discarded.split())
     for card in discarded.split():
         fields["discarded"][0].flat[CODES[card] - 4] = 1
     lines, plays = poker.describe(observation, np.eye(81, dtype=bool)[[80]])

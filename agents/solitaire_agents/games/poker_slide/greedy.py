@@ -6,24 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.agent import checked_masks
+from solitaire_agents.games.bits import any_legal
 from solitaire_envs.cards import Cards
 from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.core.episode import Array
-from solitaire_envs.game import Record
+from solitaire_envs.core.intrinsics import copy
+from solitaire_envs.game import POSSIBLE, Array, Fault, refuse_fault
 from solitaire_envs.poker_slide import CARDS
-from solitaire_envs.poker_slide.actions import ACTIONS, FROM_STOCK, SIZE, TO_RESERVE, push_of
+from solitaire_envs.poker_slide.actions import ACTIONS, FROM_STOCK, TO_RESERVE, push_of
 from solitaire_envs.poker_slide.hands import POINTS, hand_of
-from solitaire_envs.poker_slide.rules import CELLS, LINES, line_of, push
+from solitaire_envs.poker_slide.observation import FAULTS, read_table
+from solitaire_envs.poker_slide.rules import CELLS, LINES, TABLE, Table, line_of, push
 
 
 @kernel
-def score_after(seen: Record, action: int, grid: Cards) -> int:
-    for row in range(SIZE):
-        for column in range(SIZE):
-            grid[row * SIZE + column] = seen.grid[row, column]
+def score_after(table: Table, action: int, grid: Cards) -> int:
+    copy(table.grid, grid)
     if action != TO_RESERVE:
         source, arrow = push_of(action)
-        push(grid, arrow, seen.hand if source == FROM_STOCK else seen.reserves[source - 1])
+        push(grid, arrow, table.in_hand if source == FROM_STOCK else table.reserves[source - 1])
     score = 0
     for line in range(LINES):
         score += POINTS[hand_of(line_of(grid, line))]
@@ -31,14 +31,21 @@ def score_after(seen: Record, action: int, grid: Cards) -> int:
 
 
 @entry
-def choose(observations: Array, masks: Array, grid: Cards, actions: Array) -> None:
+def choose(
+    observations: Array, masks: Array, tables: Array, grid: Cards, actions: Array
+) -> tuple[int, Fault]:
+    """Stops at the first impossible observation, and returns it with its fault."""
     for game in range(len(actions)):
+        fault = read_table(observations[game], tables[0])
+        if fault[0] != POSSIBLE and any_legal(masks[game]):
+            return game, fault
         best = -1
         for action in range(ACTIONS):
             if masks[game, action]:
-                score = score_after(observations[game], action, grid)
+                score = score_after(tables[0], action, grid)
                 if score > best:
                     best, actions[game] = score, action
+    return 0, (POSSIBLE, 0)
 
 
 class GreedyPokerSlide:
@@ -53,5 +60,7 @@ class GreedyPokerSlide:
     ) -> NDArray[np.int64]:
         seen = CARDS.records(observations)
         actions = np.zeros(len(seen), np.int64)
-        choose(seen, checked_masks(masks, len(seen), ACTIONS), np.empty(CELLS, np.int8), actions)
+        masks = checked_masks(masks, len(seen), ACTIONS)
+        game, fault = choose(seen, masks, np.zeros(1, TABLE), np.empty(CELLS, np.int8), actions)
+        refuse_fault(FAULTS, fault, game, len(seen))
         return actions

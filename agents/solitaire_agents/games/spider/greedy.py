@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.agent import checked_masks, new_games
-from solitaire_envs.cards import FACE_DOWN, NO_CARD, rank_of, suit_of
+from solitaire_agents.games.bits import any_legal
+from solitaire_envs.cards import rank_of, suit_of
 from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.core.episode import Array
-from solitaire_envs.game import Record
+from solitaire_envs.game import POSSIBLE, Array, Fault, refuse_fault
 from solitaire_envs.spider import CARDS
-from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, NO_ACTION, RESIGN
-from solitaire_envs.spider.column import TALLEST, Column, measure
+from solitaire_envs.spider.actions import ACTIONS, DEAL, NO_ACTION, RESIGN
+from solitaire_envs.spider.column import Column
+from solitaire_envs.spider.observation import FAULTS, read_layout
 from solitaire_envs.spider.rules import TABLE, Table, move_for
 
 # The kinds of move, worst first.
@@ -55,28 +56,22 @@ def best_move(table: Table, legal: Array, filling: bool) -> tuple[int, int]:
     return best_action, best[0]
 
 
-@kernel
-def lay_out_columns(seen: Record, table: Table) -> None:
-    for index in range(COLUMNS):
-        column = table.columns[index]
-        column.height = column.face_down = 0
-        while column.height < TALLEST and seen.columns[index, column.height] != NO_CARD:
-            card = column.cards[column.height] = seen.columns[index, column.height]
-            column.face_down += card == FACE_DOWN
-            column.height += 1
-        measure(column)
-
-
 @entry
-def choose(observations: Array, masks: Array, filling: Array, room: Array, actions: Array) -> None:
+def choose(
+    observations: Array, masks: Array, filling: Array, tables: Array, actions: Array
+) -> tuple[int, Fault]:
+    """Stops at the first impossible observation, and returns it with its fault."""
     for game in range(len(actions)):
         legal = masks[game]
-        lay_out_columns(observations[game], room[0])
-        action, kind = best_move(room[0], legal, filling[game])
+        fault = read_layout(observations[game], tables[0])
+        if fault[0] != POSSIBLE and any_legal(legal):
+            return game, fault
+        action, kind = best_move(tables[0], legal, filling[game])
         if kind <= FILLS and (legal[DEAL] or legal[RESIGN] or kind == USELESS):
             action = DEAL if legal[DEAL] else RESIGN
         filling[game] = action < DEAL and (filling[game] or kind == FILLS)
         actions[game] = action
+    return 0, (POSSIBLE, 0)
 
 
 class GreedySpider:
@@ -93,7 +88,9 @@ class GreedySpider:
         seen = CARDS.records(observations)
         masks = checked_masks(masks, len(seen), ACTIONS)
         begun = new_games(first, len(seen), len(self._filling))
-        self._filling = np.resize(self._filling, len(seen)) & ~begun
+        filling = np.resize(self._filling, len(seen)) & ~begun
         actions = np.empty(len(seen), np.int64)
-        choose(seen, masks, self._filling, np.zeros(1, TABLE), actions)
+        game, fault = choose(seen, masks, filling, np.zeros(1, TABLE), actions)
+        refuse_fault(FAULTS, fault, game, len(seen))
+        self._filling = filling
         return actions

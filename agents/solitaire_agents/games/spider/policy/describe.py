@@ -14,13 +14,14 @@ from solitaire_agents.games.spider.policy.piles import (
     summarize_board,
 )
 from solitaire_agents.learning.features import row_of
-from solitaire_envs.cards import ACE, FACE_DOWN, FIRST_CARD, KING, Cards, rank_of
-from solitaire_envs.compiled import entry, kernel
+from solitaire_envs.cards import ACE, FACE_DOWN, KING, Cards, rank_of
+from solitaire_envs.compiled import as_int, entry, kernel
 from solitaire_envs.core.intrinsics import count_bits
-from solitaire_envs.game import Record
+from solitaire_envs.game import POSSIBLE, Record
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, FIRST_SPLIT, move_of, split_of
-from solitaire_envs.spider.column import TALLEST, cards_that_fit
+from solitaire_envs.spider.column import COLUMN, TALLEST, Column, cards_that_fit
+from solitaire_envs.spider.observation import read_column
 
 Rows = NDArray[np.void]
 
@@ -150,14 +151,11 @@ def subtract_board(row: Record, before: Record) -> None:
 
 
 @kernel
-def read_column(pile: Pile, cards: Cards) -> None:
-    face_down = 0
-    while face_down < TALLEST and cards[face_down] == FACE_DOWN:
-        face_down += 1
-    height = face_down
-    while height < TALLEST and cards[height] >= FIRST_CARD:
-        height += 1
-    summarize(pile, cards, height, face_down)
+def summarize_column(pile: Pile, cards: Cards, column: Column) -> None:
+    """A column that no game can have counts as empty, since a policy takes all of its space."""
+    if read_column(cards, as_int(0), column) != POSSIBLE:
+        column.height = column.face_down = 0
+    summarize(pile, cards, as_int(column.height), as_int(column.face_down))
 
 
 @kernel
@@ -189,7 +187,7 @@ def write_move(
 @kernel
 def write_position(position: Record, columns: Rows, seen: Record, work: Record) -> None:
     for index in range(COLUMNS):
-        read_column(work.piles[index], seen.columns[index])
+        summarize_column(work.piles[index], seen.columns[index], work.column)
         work.after[index] = work.piles[index]
     summarize_board(work.board, work.piles)
     for index in range(COLUMNS):
@@ -244,6 +242,7 @@ WORK = np.dtype(
         ("after", PILE, (COLUMNS,)),
         ("board", BOARD),
         ("cards", np.int8, (TALLEST + KING,)),
+        ("column", COLUMN),
     ]
 )
 
