@@ -23,7 +23,7 @@ from solitaire_envs.core.arguments import (
 from solitaire_envs.core.episode import Games
 from solitaire_envs.core.hidden import hidden_cards
 from solitaire_envs.core.starts import START, weighted
-from solitaire_envs.core.states import Kind, States, episodes_in, memory_of, states_of
+from solitaire_envs.core.states import States, episodes_in, kind_of, memory_of, states_of
 from solitaire_envs.core.threads import run_shared
 from solitaire_envs.decks import parse_deck
 from solitaire_envs.errors import InputError
@@ -127,8 +127,7 @@ class Batch:
 
     def _attach(self) -> None:
         """Make what a copy cannot carry over: views, compiled code and scratch buffers."""
-        rules = [f"{name}={value}" for name, value in self.game.rules.items()]
-        self.kind = Kind(" ".join([self.env_id, *rules]), episode.episode_dtype(self.game))
+        self.kind = kind_of(self.env_id, self.game)
         self.episodes = episodes_in(self.kind, self.memory)
         self.settings = self.settings.view(episode.settings_dtype(self.game))
         resets = np.zeros(self.size, episode.reset_dtype(self.game))

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from solitaire_envs.core.episode import episode_dtype
 from solitaire_envs.errors import InputError
-from solitaire_envs.game import Array
+from solitaire_envs.game import Array, Game
 
 
 class Kind(NamedTuple):
@@ -15,6 +16,11 @@ class Kind(NamedTuple):
 
     rules: str  # The env id, and the arguments that change what is legal.
     dtype: np.dtype  # Of an episode.
+
+
+def kind_of(env_id: str, game: Game) -> Kind:
+    rules = [f"{name}={value}" for name, value in game.rules.items()]
+    return Kind(" ".join([env_id, *rules]), episode_dtype(game))
 
 
 class States:
