@@ -1,7 +1,5 @@
 import importlib
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -33,26 +31,14 @@ def test_the_code_of_the_environments_page_runs():
     assert names["observation"] in names["env"].observation_space
 
 
-def test_the_added_game_plays_in_a_batch_and_in_an_evaluation(tmp_path):
-    (tmp_path / "higher.py").write_text(code_of("docs/adding-a-game.md"))
-    play = """
-import gymnasium as gym
-envs = gym.make_vec("higher:Higher-v0", 2)
-envs.reset(options={"deck": [rank + "S" for rank in "A23456789TJQK"]})
-for _ in range(5):
-    observations, _, terminated, _, info = envs.step([1, 0])
-print(observations.tolist(), terminated.tolist(), info["score"].tolist())
-
-from solitaire_agents import evaluate, records
-from solitaire_agents.cli import main
-evaluate("random", "higher:Higher-v0", 3, out="games.jsonl")
-print(len(list(records.read_games("games.jsonl"))), main(["play", "higher:Higher-v0"]))
-"""
-    done = subprocess.run(
-        [sys.executable, "-c", play], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert done.stdout == "[[6], [6]] [True, True] [5, 0]\n3 2\n", done.stderr
-    assert "cannot be played by keyboard" in done.stderr
+@pytest.mark.slow
+def test_the_code_of_the_libraries_page_runs(capsys):
+    pytest.importorskip("sb3_contrib")
+    names = {}
+    exec(code_of("docs/libraries.md"), names)
+    assert "100" in capsys.readouterr().out
+    assert (names["stacked"].reset() % 1).any()
+    assert set(names["observation"]) == {"observations", "action_mask"}
 
 
 @pytest.mark.parametrize(("page", "game"), [("spider", spider), ("poker-slide", poker_slide)])

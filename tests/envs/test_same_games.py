@@ -15,6 +15,7 @@ SETTINGS = [
     ("Spider-1Suit-v0", {"no_repeats": True, "deal_on_empty": True, "max_episode_steps": 40}),
     ("Spider-2Suit-v0", {"obs_type": "cards", "reward": "points", "max_episode_steps": 60}),
     (POKER_SLIDE, {"max_episode_steps": 31}),
+    (POKER_SLIDE, {"obs_dtype": "float32", "open_cards": True, "max_episode_steps": 31}),
     (POKER_SLIDE, {"obs_type": "cards", "deals": (2**32 + 5, 9), "max_episode_steps": 31}),
 ]
 
@@ -100,3 +101,19 @@ def test_a_used_batch_starts_as_a_new_one(env_id, obs_type):
     wander_batch(used, 29)
     assert same(used.reset(seed=2), new.reset(seed=2))
     assert same(wander_batch(used, 60), wander_batch(new, 60))
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_a_batch_names_its_autoreset_mode_as_gymnasiums_own_does(mode):
+    native, sync = native_and_sync(POKER_SLIDE, 2, mode)
+    assert native.autoreset_mode is sync.autoreset_mode is mode
+
+
+@pytest.mark.parametrize("env_id", ONE_ID_A_GAME)
+def test_float32_observations_have_the_same_values(env_id):
+    env, floats = (gym.make(env_id, obs_dtype=dtype) for dtype in ("int8", "float32"))
+    observation = floats.reset(seed=0)[0]
+    assert same(observation, env.reset(seed=0)[0].astype(np.float32))
+    assert floats.observation_space.dtype == np.float32 and observation in floats.observation_space
+    with pytest.raises(ValueError, match="obs_dtype must be one of 'int8', 'float32'"):
+        gym.make(env_id, obs_dtype="float64")

@@ -18,11 +18,17 @@ from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_suppo
 from stable_baselines3.common import env_util
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
+    SubprocVecEnv,
+    VecFrameStack,
+    VecMonitor,
+    VecNormalize,
+)
 
 from harness import OBS_TYPES, ONE_ID_A_GAME, POKER_SLIDE, stacked
 from harness.wandering import mostly_legal, same, wander_batch
-from solitaire_envs import ENV_IDS, sample_actions
+from solitaire_envs import ENV_IDS, Simulator, sample_actions
 from solitaire_envs.sb3 import make_vec_env
 
 SMALL = {"policy_kwargs": {"net_arch": [8]}, "seed": 0, "device": "cpu"}
@@ -247,3 +253,28 @@ def test_an_error_changes_no_game(env_id):
 def test_bad_arguments_are_named(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         make_vec_env(**{"env_id": POKER_SLIDE, "n_envs": 2} | arguments)
+
+
+@pytest.mark.parametrize("env_id", ONE_ID_A_GAME)
+def test_stacked_frames_of_float32_keep_their_normalised_values(env_id):
+    normalised = VecNormalize(make_vec_env(env_id, 4, 0, obs_dtype="float32", max_episode_steps=7))
+    envs, size = VecFrameStack(normalised, 2), normalised.observation_space.shape[0]
+    envs.reset()
+    for step in range(10):
+        stack, _, dones, infos = envs.step(sample_actions(get_action_masks(envs), step))
+        assert same(stack[:, size:], normalised.normalize_obs(normalised.get_original_obs()))
+        assert (stack != stack.round()).any()
+        for game in np.flatnonzero(dones):
+            assert (infos[game]["terminal_observation"] % 1).any()
+
+
+def test_starts_and_hidden_cards_reach_through_wrappers():
+    envs = VecMonitor(make_vec_env(POKER_SLIDE, 3, 0, max_episode_steps=1, open_cards=True))
+    simulator = Simulator(POKER_SLIDE, open_cards=True)
+    envs.reset()
+    for number, choose in enumerate([envs.set_starts, lambda s: envs.env_method("set_starts", s)]):
+        starts = simulator.deal([number])
+        choose(starts)
+        assert same(envs.step(np.zeros(3, int))[0], simulator.observe(starts[[0] * 3]))
+        assert same(envs.hidden_cards(), simulator.hidden_cards(starts[[0] * 3]))
+        assert same(envs.env_method("hidden_cards", indices=[1]), simulator.hidden_cards(starts))
