@@ -101,16 +101,22 @@ class _CompileNotice(event.Listener):
     """Tells a person at a terminal, once, why nothing happens."""
 
     dispatchers: set[Any] = set()  # noqa: RUF012
-    given = False
+    given = shown = False
 
     def on_start(self, started: Any) -> None:
         if not self.given and started.data["dispatcher"] in self.dispatchers:
             self.given = True
             if sys.stderr is not None and sys.stderr.isatty():
                 print(NOTICE, file=sys.stderr, flush=True)
+                _CompileNotice.shown = True
 
     def on_end(self, ended: Any) -> None:
         """The notice stays."""
+
+
+def notice_shown() -> bool:
+    """Whether `NOTICE` has taken a line of the terminal, which a board must then draw over."""
+    return _CompileNotice.shown
 
 
 event.register("numba:compile", _CompileNotice())

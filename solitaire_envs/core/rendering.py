@@ -1,7 +1,7 @@
 """The render modes, for every game and adapter. No drawing library loads before the first frame."""
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from solitaire_envs.core.batch import Batch
 from solitaire_envs.errors import InputError
 
 if TYPE_CHECKING:
+    from rich.text import Text
+
     from solitaire_envs.drawing.terminal import Screen
 
 RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 4}
@@ -24,7 +26,7 @@ class Renderer:
         self.mode = one_of("render_mode", mode, [None, *RENDER_METADATA["render_modes"]])
         self._screen: Screen | None = None
 
-    def render(self, games: Iterable[int], fps: float = RENDER_METADATA["render_fps"]) -> list[Any]:
+    def render(self, games: Sequence[int], fps: float = RENDER_METADATA["render_fps"]) -> list[Any]:
         """One frame a game: a string, a picture, or None where the mode returns nothing."""
         if self.mode is None:
             return [None for _ in games]
@@ -40,5 +42,15 @@ class Renderer:
         if finite_number("render_fps", fps) <= 0:
             raise InputError(f"render_fps must be above 0, not {fps}")
         self._screen = self._screen or terminal.Screen()
-        self._screen.show(*map(drawing.text, states), delay=1 / fps)
+        rows = terminal.rows_free(reserved=1)  # The cursor's.
+        self._screen.show(*(self.text(game, rows) for game in games), delay=1 / fps)
         return [None for _ in states]
+
+    def text(self, game: int, rows: int | None) -> "Text":
+        """One board, folded into `rows` lines if that is given and the game's drawing can."""
+        self.batch.require_started()
+        drawing = importlib.import_module(self.batch.game.drawing)
+        state = self.batch.episodes[game]["game"]
+        if rows is None or not hasattr(drawing, "text_within"):
+            return drawing.text(state)
+        return drawing.text_within(state, rows)

@@ -11,11 +11,15 @@ from rich.control import Control
 from rich.segment import ControlType
 from rich.text import Text
 
+from solitaire_envs.compiled import NOTICE, notice_shown
+from solitaire_envs.drawing.stand_ins import for_stdout
+
 _ERASE_LINE_ABOVE = [(ControlType.CURSOR_UP, 1), (ControlType.ERASE_IN_LINE, 2)]
 
 
 def ansi(text: Text) -> str:
     """The text with its escape codes, or without any when `NO_COLOR` is set."""
+    text = for_stdout(text)  # Most such strings are printed.
     if os.environ.get("NO_COLOR"):
         return text.plain + "\n"
     file = io.StringIO()
@@ -24,27 +28,36 @@ def ansi(text: Text) -> str:
     return file.getvalue()
 
 
+def rows_free(reserved: int) -> int | None:
+    """The terminal's height less `reserved` rows. None where frames follow one another."""
+    console = Console()
+    return console.height - reserved if _redraws(console) else None
+
+
 class Screen:
     """Standard output. A terminal gets each frame over the last; a pipe gets one after another."""
 
     def __init__(self) -> None:
-        # Numbers only, so that an env that has drawn can still be copied and pickled.
+        # Plain values only, so that an env that has drawn can still be copied and pickled.
         self._rows = 0
         self._shown_at = -math.inf
+        self._after_notice = False
 
     def show(self, *parts: Text, delay: float = 0.0) -> None:
         """Draw a frame; on a terminal, no sooner than `delay` seconds after the last."""
         console = Console()
-        frame = Text("\n\n").join(parts)
+        frame = for_stdout(Text("\n\n").join(parts))
+        if self._rows and notice_shown() and not self._after_notice:  # It stands under the frame.
+            self._rows += _rows_taken(NOTICE, console)
         with console:  # One write, so that nothing flickers.
-            if console.is_terminal and not console.is_dumb_terminal:
+            if _redraws(console):
                 time.sleep(min(delay, max(0.0, self._shown_at + delay - time.monotonic())))
                 console.control(Control(*_ERASE_LINE_ABOVE * self._rows))
             elif self._rows:
                 console.line()
             console.print(frame, soft_wrap=True)
         self._rows = _rows_taken(frame.plain, console)
-        self._shown_at = time.monotonic()
+        self._shown_at, self._after_notice = time.monotonic(), notice_shown()
 
     def ask(self, prompt: str) -> str | None:
         """A line typed under the frame, which the next frame erases. None at the end of input."""
@@ -58,6 +71,10 @@ class Screen:
             console.line()
         self._rows += _rows_taken(f"{prompt}{typed}" if echoed else prompt, console)
         return typed
+
+
+def _redraws(console: Console) -> bool:
+    return console.is_terminal and not console.is_dumb_terminal
 
 
 def _rows_taken(text: str, console: Console) -> int:

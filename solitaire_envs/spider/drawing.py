@@ -1,7 +1,7 @@
 """Spider as text and as a picture."""
 
 import math
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from PIL.Image import Image
@@ -19,11 +19,14 @@ from solitaire_envs.spider.actions import (
     move_of,
     split_of,
 )
+from solitaire_envs.spider.column import follows_in_suit
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
 
 COLUMN_WIDTH = 7
 # Past this many cards the top of the board may have left a terminal of 24 lines.
 NUMBERS_AGAIN_AFTER = 15
+FOLDED_RUN = 3  # Its highest card, a colon and its lowest.
+FEWEST_ROWS = FOLDED_RUN + 2  # Under the counts of the face-down cards and of those left out.
 
 CARD, SMALL_CARD = (82, 112), (44, 58)
 PITCH = 92
@@ -83,6 +86,23 @@ def ending(state: Record) -> str:
 
 
 def text(state: Record) -> Text:
+    rows = _side_by_side([_cells(pile) for pile in piles(state)])
+    if len(rows) - 1 > NUMBERS_AGAIN_AFTER:
+        rows.append(rows[0])
+    return words.lines(*_heading(state), "", *rows)
+
+
+def text_within(state: Record, rows: int) -> Text:
+    """The board in at most `rows` lines, with the columns that are too long for that folded."""
+    whole = text(state)
+    if whole.plain.count("\n") < rows:
+        return whole
+    heading = _heading(state)
+    room = max(rows - len(heading) - 1, FEWEST_ROWS)
+    return words.lines(*heading, *_side_by_side([_folded(pile, room) for pile in piles(state)]))
+
+
+def _heading(state: Record) -> list[Text]:
     deals, aces = int(state["table"]["deals_left"]), foundations(state)
     stock = [words.back(2)] * deals + [Text.styled("··", words.FAINT)] * (DEALS - deals)
     suits = [words.LABELS[ace][-1] for ace in aces]
@@ -100,16 +120,49 @@ def text(state: Record) -> Text:
         ". " if state["over"] else "",
         (ending(state), words.GOOD if state["won"] else words.ACCENT),
     )
+    return [heading, news]
+
+
+def _side_by_side(columns: list[list[Text]]) -> list[Text]:
     numbers = [Text.styled(str(index), words.FAINT) for index in range(COLUMNS)]
-    columns = [
-        [words.back()] * pile.face_down + [words.face(*card) for card in pile.face_up]
-        or [words.vacancy()]
-        for pile in piles(state)
-    ]
     rows = [numbers, *map(list, zip_longest(*columns, fillvalue=Text()))]
-    if len(rows) - 1 > NUMBERS_AGAIN_AFTER:
-        rows.append(numbers)
-    return words.lines(heading, news, "", *(words.cells(row, COLUMN_WIDTH) for row in rows))
+    return [words.cells(row, COLUMN_WIDTH) for row in rows]
+
+
+def _cells(pile: Pile) -> list[Text]:
+    cells = [words.back()] * pile.face_down + [words.face(*card) for card in pile.face_up]
+    return cells or [words.vacancy()]
+
+
+def _folded(pile: Pile, room: int) -> list[Text]:
+    """A column in `room` cells: face-down cards give way first, then runs, then buried cards."""
+    if pile.face_down + len(pile.face_up) <= room:
+        return _cells(pile)
+    backs = [Text.styled(f"░ {pile.face_down} ░", words.BACK)] if pile.face_down else []
+    room -= len(backs)
+    excess = len(pile.face_up) - room
+    runs = []
+    for run in _runs(pile):
+        cells = [words.face(*card) for card in run]
+        if excess > 0 and len(run) > FOLDED_RUN:
+            between = Text.styled(":".center(words.CARD_WIDTH), words.FACE + words.BLACK)
+            cells = [cells[0], between, cells[-1]]
+            excess -= len(run) - FOLDED_RUN
+        runs.append((len(run), cells))
+    left_out = 0
+    while sum(len(cells) for _, cells in runs) + bool(left_out) > room:
+        left_out += runs.pop(0)[0]
+    count = [Text.styled(f"+{left_out}", words.FAINT)] if left_out else []
+    return backs + count + [cell for _, cells in runs for cell in cells]
+
+
+def _runs(pile: Pile) -> list[list[tuple[int, bool]]]:
+    runs = [pile.face_up[:1]]
+    for under, card in pairwise(pile.face_up):
+        if not follows_in_suit(card[0], under[0]):
+            runs.append([])
+        runs[-1].append(card)
+    return runs
 
 
 def picture(state: Record) -> Image:

@@ -10,12 +10,14 @@ import sys
 
 import pytest
 
+from solitaire_envs.compiled import NOTICE
+
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 PATIENCE = 600  # Seconds; the first hint compiles the planner.
 
 
-def screen_after(output, width=80):
-    """The lines that the output leaves on a terminal of this width, scrolled-off ones included."""
+def screen_after(output, width=80, height=None):
+    """The lines that the output leaves on a terminal; with no height, it never scrolls."""
     rows, row, column = [""], 0, 0
     for token in re.findall(r"\x1b\[[0-9]*[A-Z]|.", COLOUR.sub("", output), re.DOTALL):
         if token == "\x1b[1A":
@@ -27,6 +29,8 @@ def screen_after(output, width=80):
             if token == "\n" or column == width:
                 row, column = row + 1, 0
                 rows += [""] * (row + 1 - len(rows))
+                if row == height:
+                    rows, row = rows[1:], row - 1
             if token != "\n":
                 rows[row] = rows[row][:column].ljust(column) + token + rows[row][column + 1 :]
                 column += 1
@@ -39,7 +43,13 @@ class Terminal:
 
     @property
     def output(self):
-        return self._received.decode()
+        """All but the notice of a first compile, if that comes before anything else."""
+        return self._received.decode().removeprefix(NOTICE + "\r\n")
+
+    @property
+    def visible(self):
+        """What has not scrolled off."""
+        return screen_after(self.output, height=24)
 
     def _read(self):
         assert select.select([self._keyboard], [], [], PATIENCE)[0], self.output
@@ -50,19 +60,28 @@ class Terminal:
         self._received += received
         return received
 
-    def prompt(self):
-        """The screen, once the program waits for a line."""
+    def _await_prompt(self):
         while self._read():
             if self._received.endswith(b"\n> "):
-                return screen_after(self.output)
+                return
         raise AssertionError(f"the program ended:\n{screen_after(self.output)}")
+
+    def prompt(self):
+        """The screen, once the program waits for a line."""
+        self._await_prompt()
+        return screen_after(self.output)
 
     def press(self, keys):
         os.write(self._keyboard, keys.encode())
 
-    def enter(self, line):
+    def send(self, line):
+        """Type a line, and wait until the program asks for the next."""
         self.press(line + "\n")
-        return self.prompt()
+        self._await_prompt()
+
+    def enter(self, line):
+        self.send(line)
+        return screen_after(self.output)
 
     def finish(self):
         """The screen, once the program has ended well."""

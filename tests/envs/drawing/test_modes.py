@@ -1,6 +1,7 @@
 """The three render modes through the adapters."""
 
 import copy
+import io
 import itertools
 import pickle
 import subprocess
@@ -25,6 +26,7 @@ def waits(monkeypatch):
     noted = []
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("LINES", "100")
     monkeypatch.setattr(terminal.time, "sleep", noted.append)
     monkeypatch.setattr(terminal.time, "monotonic", lambda: 0.0)
     return noted
@@ -122,6 +124,30 @@ def test_human_redraws_in_place_at_the_frame_rate(env_id, width, waits, capsys, 
     assert waits == [0.0] + [0.25] * 12
 
 
+def test_human_keeps_a_tall_boards_heading_on_the_terminal(waits, capsys, monkeypatch):
+    monkeypatch.setenv("LINES", "24")
+    scripted(stacked.tallest_column(), "human")
+    screen = screen_after(capsys.readouterr().out, height=24)
+    assert screen.startswith(" Stock 0") and screen.count("Stock") == 1 and "A♦" in screen
+
+
+@pytest.mark.parametrize("mode", ["human", "ansi"])
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+@pytest.mark.parametrize("env_id", ["Spider-4Suit-v0", POKER_SLIDE])
+def test_letters_stand_in_for_suits_that_the_output_lacks(env_id, encoding, mode, monkeypatch):
+    expected = "\n".join(texts(env_id, 3)).translate(str.maketrans("♠♥♦♣", "SHDC"))
+    monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding))
+    env = gym.make(env_id, render_mode=mode)
+    for _ in random_game(env, 0, steps=3):
+        print(f"{env.render()}\n" if mode == "ansi" else "", end="")
+    sys.stdout.seek(0)
+    shown = sys.stdout.read()
+    pairs = zip(shown.rstrip(), expected.rstrip(), strict=True)
+    assert all(symbol == wanted for symbol, wanted in pairs if wanted.isascii())
+    assert "?" not in shown
+
+
 def test_the_frame_rate_is_the_envs_own(waits):
     env = gym.make(POKER_SLIDE, render_mode="human")
     env.metadata["render_fps"] = 20
@@ -166,6 +192,7 @@ def test_an_env_that_has_drawn_can_be_copied_and_pickled(mode):
         assert mode == "human" or not np.array_equal(twin.render(), env.render())
 
 
+@pytest.mark.slow
 def test_drawing_libraries_load_on_the_first_render():
     program = """
 import sys, gymnasium as gym, solitaire_envs
