@@ -3,55 +3,38 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_envs.cards import CODES, Cards, names
+from solitaire_envs.cards import NAMES, Cards, names
 from solitaire_envs.errors import InputError
+from solitaire_envs.notation import find_notation
 from solitaire_envs.registry import bare_id, load_game
+from solitaire_envs.suits import Suits
+from solitaire_envs.written import SEPARATORS, card_of, read_text, without_comments
 
-MAX_DECK_BYTES = 1_000_000
 MAX_CARDS_NAMED = 8
+USE_POSITION = (
+    "a deck lists the cards in dealing order, so give this with --position "
+    "(from Python, to solitaire_envs.text.parse_position)"
+)
 
-# U+FE0E and U+FE0F follow a suit symbol that was typed as an emoji.
-_SUIT_SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧", "SHDCSHDC", "\ufe0e\ufe0f")
-# Quotes and brackets come with a spreadsheet's cells and with a pasted Python or JSON list, and
-# the spaces of no width with a byte-order mark or a web page.
-_WORD = re.compile(r"[^\s,;\"'“”‘’\[\]\ufeff\u200b]+")
+_WORD = re.compile(rf"[^{SEPARATORS}\[\]]+")
+# What can set groups of cards apart. The last is a line's end or a hole in a row of cells.
+_DIVIDERS = ["\n", r"\n[^\w\n]*\n", r"[\[\]]", ";", ",", "\t", "[\"']", r"\n|[ ,;\t]{3}"]
+_SIGN_OF_A_POSITION = re.compile(r"(?<!\w)(?:[0-9]:|stock\W?:|\?\?)", re.IGNORECASE)
+
+
+class Deck(NamedTuple):
+    cards: Cards  # In the env's suits.
+    suits: Suits  # Those that it was written in.
 
 
 def parse_deck(env_id: str, deck: Any, pack: Cards) -> Cards:
     """The codes of a deck given as text or as a list of cards, which must be those of `pack`."""
-    places: dict[str, list[str]] = {}
-    codes = []
-    for place, word in _words(deck):
-        name = word.translate(_SUIT_SYMBOLS).upper().replace("10", "T")
-        if name not in CODES:
-            raise InputError(
-                f"deck, {place}: {word[:20]!r} is not a card; write rank then suit, "
-                "like KS, 10h or T♥, and start a comment with #"
-            )
-        codes.append(CODES[name])
-        places.setdefault(name, []).append(place)
-
-    given = Counter({name: len(found) for name, found in places.items()})
-    needed = Counter(names(pack))
-    if given != needed:
-        faults = [_count(name, n, "missing") for name, n in (needed - given).items()]
-        extra = [
-            f"{_count(name, n, 'extra')} (the last at {places[name][-1]})"
-            for name, n in (given - needed).items()
-        ]
-        size = f"deck has {len(codes)} cards, {env_id} needs {len(pack)}"
-        if len(codes) == len(pack):
-            size = f"deck has the wrong cards for {env_id}"
-        raise InputError(
-            f"{size}: {'; '.join(_first_few(part) for part in (faults, extra) if part)}"
-        )
-    return np.array(codes, np.int8)
+    return _parse(env_id, deck, pack).cards
 
 
 def tidy_deck(env_id: str, deck: Any) -> list[str]:
@@ -59,38 +42,89 @@ def tidy_deck(env_id: str, deck: Any) -> list[str]:
     return names(parse_deck(bare_id(env_id), deck, load_game(env_id).pack))
 
 
-def read_deck(env_id: str, path: str | os.PathLike[str]) -> list[str]:
-    """The cards of a UTF-8 deck file, checked against the game of `env_id`."""
+def load_deck(env_id: str, path: str | os.PathLike[str]) -> Deck:
+    """A deck file, checked against the game of `env_id`."""
     env_id = bare_id(env_id)  # A wrong id is not the file's fault.
-    with Path(path).open("rb") as file:
-        content = file.read(MAX_DECK_BYTES + 1)
-    if len(content) > MAX_DECK_BYTES:
-        raise InputError(f"{path} is over 1 MB, the limit for a deck file")
+    text = read_text(path, "deck")
     try:
-        return tidy_deck(env_id, content.decode())
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except ValueError as error:
+        return _parse(env_id, text, load_game(env_id).pack)
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _words(deck: Any) -> Iterator[tuple[str, str]]:
-    """Each word that should be a card, after the place where it stands."""
+def read_deck(env_id: str, path: str | os.PathLike[str]) -> list[str]:
+    """The cards of a deck file in their one spelling, and in the env's suits."""
+    return names(load_deck(env_id, path).cards)
+
+
+def _parse(env_id: str, deck: Any, pack: Cards) -> Deck:
     if isinstance(deck, str):
-        if len(deck) > MAX_DECK_BYTES:
-            raise InputError("deck is over 1 MB, the limit for a deck's text")
-        for number, line in enumerate(deck.splitlines(), 1):
-            for word in _WORD.findall(line.partition("#")[0]):
-                yield f"line {number}", word
+        text = without_comments(deck, "deck")
+        if _SIGN_OF_A_POSITION.search(text):
+            _refuse_position(env_id)
+        words = [
+            (f"line {number}", word)
+            for number, line in enumerate(text.split("\n"), 1)
+            for word in _WORD.findall(line)
+        ]
+        groupings: Iterable[list[int]] = _groupings(text)
     elif isinstance(deck, list | tuple) or np.ndim(deck) == 1:
-        for number, card in enumerate(deck, 1):
-            yield f"card {number}", str(card).strip()
+        words = [(f"card {number}", str(card).strip()) for number, card in enumerate(deck, 1)]
+        groupings = [[_cards_in(item) for item in deck]]
     else:
         raise InputError(f"deck must be text or a list of cards, not {type(deck).__name__}")
+    for sizes in groupings:
+        _refuse_columns(env_id, sizes)
+
+    written = [card_of(word, f"deck, {place}") for place, word in words]
+    suits = Suits.of(written, pack)
+    codes = [suits.in_env(card) for card in written]
+    if Counter(codes) != Counter(pack.tolist()):
+        last_places = {code: place for code, (place, _) in zip(codes, words, strict=True)}
+        raise InputError(suits.shown(_wrong_cards(env_id, codes, pack, last_places)))
+    return Deck(np.array(codes, np.int8), suits)
 
 
-def _count(name: str, count: int, fault: str) -> str:
-    return f"one {name} is {fault}" if count == 1 else f"{count} {name} are {fault}"
+def _cards_in(item: Any) -> int:
+    return len(item if isinstance(item, list | tuple | np.ndarray) else _WORD.findall(str(item)))
+
+
+def _groupings(text: str) -> Iterator[list[int]]:
+    """For each divider, how many cards there are in each of the groups that it makes."""
+    for divider in _DIVIDERS:
+        sizes = [len(_WORD.findall(part)) for part in re.split(divider, text)]
+        yield [size for size in sizes if size]
+
+
+def _refuse_position(env_id: str) -> None:
+    notation = find_notation(env_id)
+    if notation and notation.positions:
+        raise InputError(f"deck looks like a position; {USE_POSITION}")
+
+
+def _refuse_columns(env_id: str, sizes: list[int]) -> None:
+    if len(sizes) <= 1 or max(sizes) <= 1:  # Most decks: they need no notation to be imported.
+        return
+    notation = find_notation(env_id)
+    if notation and notation.positions and notation.positions.look_like_columns(sizes):
+        raise InputError(f"deck looks like columns; {USE_POSITION}")
+
+
+def _wrong_cards(env_id: str, codes: list[int], pack: Cards, last_places: dict[int, str]) -> str:
+    given, needed = Counter(codes), Counter(pack.tolist())
+    missing = [_count(card, n, "missing") for card, n in (needed - given).items()]
+    extra = [
+        f"{_count(card, n, 'extra')} (the last at {last_places[card]})"
+        for card, n in (given - needed).items()
+    ]
+    size = f"deck has {len(codes)} cards, {env_id} needs {len(pack)}"
+    if len(codes) == len(pack):
+        size = f"deck has the wrong cards for {env_id}"
+    return f"{size}: {'; '.join(_first_few(part) for part in (missing, extra) if part)}"
+
+
+def _count(card: int, count: int, fault: str) -> str:
+    return f"one {NAMES[card]} is {fault}" if count == 1 else f"{count} {NAMES[card]} are {fault}"
 
 
 def _first_few(faults: list[str]) -> str:

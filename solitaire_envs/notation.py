@@ -1,21 +1,102 @@
-"""What a game needs in order to be played by keyboard."""
+"""What a game provides so that its moves and positions can be written as text."""
 
-from collections.abc import Callable
+import importlib
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from solitaire_envs.core.episode import Array
+import numpy as np
+
+from solitaire_envs.cards import Cards
+from solitaire_envs.errors import InputError
+from solitaire_envs.game import Array
+from solitaire_envs.registry import bare_id, load_game
+from solitaire_envs.suits import ENV_SUITS, Suits
 
 
-class RefusedError(Exception):
+class RefusedError(InputError):
     """A typed move cannot be made, for the reason given."""
 
 
-class Notation(NamedTuple):
-    """The mask decides what is legal. A notation only words the reason, from what a player sees."""
+class Position(NamedTuple):
+    """A position as it was written.
 
-    reminder: str  # The moves, in half a line.
+    Attributes:
+        observation: the `"cards"` observation, in the env's suits.
+        hidden: the field `hidden` of `open_cards`, with `FACE_DOWN` for each card that is not
+            known.
+        open_cards: whether the text lists hidden cards, and does not just count them.
+        suits: the suits that it was written in.
+        lines: the line of each thing that a fault of the game's `Reader` can name, such as
+            `"column 3"` or `"KS"`.
+    """
+
+    observation: Array
+    hidden: Cards
+    open_cards: bool
+    suits: Suits = ENV_SUITS
+    lines: Mapping[str, int] = {}
+
+    def open_observation(self) -> Array:
+        """The observation under `open_cards`."""
+        return np.concatenate([self.observation, self.hidden])
+
+
+class PositionFormat(NamedTuple):
+    """A game's positions as text. The game's `Reader` checks that they are possible.
+
+    Attributes:
+        help: how to read the text, in a few lines.
+        write: from a `"cards"` observation and its field `hidden`, or `None`, to the text.
+        read: from the text, with its comments cut, and the game's pack to the `Position`.
+            It raises an `InputError` that begins with the line.
+        look_like_columns: whether a deck whose cards stand in groups of these sizes shows the
+            table, and not the order of dealing.
+    """
+
     help: str
-    # (typed, "cards" observation, mask): the actions of a move, or None if the words are no move.
+    write: Callable[[Array, Cards | None], str]
+    read: Callable[[str, Cards], Position]
+    look_like_columns: Callable[[list[int]], bool] = lambda sizes: False
+
+
+class Notation(NamedTuple):
+    """The `NOTATION` of the module that `Game.notation` names.
+
+    The mask decides what is legal. A notation only words the reason, from what a player sees.
+
+    Attributes:
+        reminder: the moves, in half a line.
+        help: the rules and the moves, in at most 15 lines.
+        read: from what was typed (in lower case, with single spaces), the `"cards"` observation
+            and the mask to the move's actions. It returns `None` if the words are no move, and
+            raises `RefusedError` if the move is illegal.
+        spell: from a legal action and the `"cards"` observation to what to type, and what that
+            does in words.
+        positions: the text of positions, if the game has one.
+    """
+
+    reminder: str
+    help: str
     read: Callable[[str, Array, Array], list[int] | None]
-    # (legal action, "cards" observation): what to type, and what that does.
     spell: Callable[[int, Array], tuple[str, str]]
+    positions: PositionFormat | None = None
+
+
+def find_notation(env_id: str) -> Notation | None:
+    module = load_game(env_id).notation
+    return None if module is None else importlib.import_module(module).NOTATION
+
+
+def notation_for(env_id: str) -> Notation:
+    if (notation := find_notation(env_id)) is None:
+        raise InputError(
+            f"{bare_id(env_id)} has no typed moves, so it cannot be played by keyboard or as text"
+        )
+    return notation
+
+
+def position_format_for(env_id: str) -> PositionFormat:
+    notation = find_notation(env_id)
+    if notation is None or notation.positions is None:
+        raise InputError(f"{bare_id(env_id)} has no text for its positions")
+    return notation.positions

@@ -6,8 +6,9 @@ from rich.style import Style
 from rich.text import Text
 
 from solitaire_envs.cards import CODES, NAMES, ONE_RANK, SUITS
+from solitaire_envs.suits import ENV_SUITS, SUIT_SYMBOLS, Suits
+from solitaire_envs.written import spelled
 
-SUIT_SYMBOLS = "♠♥♦♣"
 RED_SUITS = "♥♦"
 CARD_WIDTH = 5
 
@@ -17,6 +18,7 @@ LABELS = {
 }
 ACES = [CODES["A" + suit] for suit in SUITS]
 CARD_IN_WORDS = re.compile(f"((?:10|[2-9AJQK])[{SUIT_SYMBOLS}])")
+_CARD_OR_SUIT = re.compile(f"(?:10|[2-9AJQK])?[{SUIT_SYMBOLS}]")
 
 # A card brings its own background, and the other colours are mid-tones, so a board reads the same
 # on dark and light terminals. Themes redefine colours 0 to 15, which are therefore not used.
@@ -57,6 +59,22 @@ def sentence(words: str) -> Text:
     for card in CARD_IN_WORDS.finditer(words):
         text.stylize(face_style(card[0]), *card.span())
     return text
+
+
+def in_suits(board: Text, suits: Suits) -> Text:
+    """A board in the user's own suits, and their colours."""
+    if suits == ENV_SUITS:
+        return board
+    board = board.copy()
+    board.plain = suits.shown(board.plain)
+    for card in _CARD_OR_SUIT.finditer(board.plain):
+        board.stylize(RED if is_red(card[0]) else BLACK, *card.span())
+    return board
+
+
+def in_letters(words: str) -> str:
+    """Words with their cards as a position's text has them: `TS` for `10♠`."""
+    return CARD_IN_WORDS.sub(lambda card: spelled(card[0]), words).replace("–", "-")
 
 
 def run_in_words(last: int, count: int) -> str:

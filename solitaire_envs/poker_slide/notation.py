@@ -2,8 +2,8 @@
 
 import re
 
-from solitaire_envs.core.episode import Array
 from solitaire_envs.drawing.words import LABELS
+from solitaire_envs.game import Array
 from solitaire_envs.notation import Notation, RefusedError
 from solitaire_envs.poker_slide import CARDS
 from solitaire_envs.poker_slide.actions import (
@@ -16,6 +16,7 @@ from solitaire_envs.poker_slide.actions import (
 )
 from solitaire_envs.poker_slide.drawing import ARROW_NAMES, way_in
 from solitaire_envs.poker_slide.hands import HAND_POINTS
+from solitaire_envs.poker_slide.position_text import POSITIONS
 from solitaire_envs.poker_slide.rules import SPENT, WINNING_SCORE
 
 _HANDS = [f"{points:>5} {name:<17}" for name, points in HAND_POINTS.items() if points]
@@ -59,11 +60,13 @@ def read(typed: str, observation: Array, mask: Array) -> list[int] | None:
 def spell(action: int, observation: Array) -> tuple[str, str]:
     seen = CARDS.split(observation)
     cards = [int(seen["hand"]), *seen["reserves"].tolist()]
+    source, arrow = (FROM_STOCK, 0) if action == TO_RESERVE else push_of(action)
+    if cards[source] not in LABELS:
+        raise RefusedError(f"{f'Reserve {source}' if source else 'The hand'} holds no card.")
     if action == TO_RESERVE:
         return "k", f"keep {LABELS[cards[FROM_STOCK]]}"
-    source, arrow = push_of(action)
     typed = ARROW_NAMES[arrow] if source == FROM_STOCK else f"{source} {ARROW_NAMES[arrow]}"
     return typed, f"{LABELS[cards[source]]} {way_in(arrow)}"
 
 
-NOTATION = Notation("l0 push · k keep · 1 l0 push reserve 1", HELP, read, spell)
+NOTATION = Notation("l0 push · k keep · 1 l0 push reserve 1", HELP, read, spell, POSITIONS)

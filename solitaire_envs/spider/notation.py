@@ -4,14 +4,15 @@ import re
 
 import numpy as np
 
-from solitaire_envs.cards import FACE_DOWN
-from solitaire_envs.core.episode import Array
+from solitaire_envs.compiled import entry
 from solitaire_envs.drawing.words import LABELS, plural, run_in_words
+from solitaire_envs.game import Array, Fault, refuse_fault
 from solitaire_envs.notation import Notation, RefusedError
-from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import DEAL, FIRST_SPLIT, RESIGN, move_action, split_action
-from solitaire_envs.spider.column import Column, cards_that_fit, measure
-from solitaire_envs.spider.rules import TABLE, Table, leftmost_empty, move_for
+from solitaire_envs.spider.column import Column, cards_that_fit
+from solitaire_envs.spider.observation import CARDS, FAULTS, read_layout
+from solitaire_envs.spider.position_text import POSITIONS
+from solitaire_envs.spider.rules import TABLE, Table, can_split, leftmost_empty, move_for
 
 HELP = """\
 Build runs from king down to ace in one suit; eight of them win. A run of one
@@ -34,17 +35,19 @@ def read(typed: str, observation: Array, mask: Array) -> list[int] | None:
         return [DEAL]
     if typed == "resign":
         if not mask[RESIGN]:
-            raise RefusedError("You can resign once the stock is gone. To stop now, type q.")
+            raise RefusedError("You can resign once the stock is gone.")
         return [RESIGN]
     move = _MOVE.fullmatch(typed)
     if move is None:
         return None
     source, target = int(move[1]), int(move[2])
-    if not mask[move_action(source, target)]:
-        raise RefusedError(_why_not(table, source, target))
-    if move[3] is None:
-        return [move_action(source, target)]
-    return _counted_move(table, source, target, int(move[3]))
+    _check_fit(table, source, target)
+    actions = [move_action(source, target)]
+    if move[3] is not None:
+        actions = _counted_move(table, source, target, int(move[3]))
+    if not mask[actions[0]]:
+        raise RefusedError("With no_repeats, that move is ruled out until a new card shows.")
+    return actions
 
 
 def spell(action: int, observation: Array) -> tuple[str, str]:
@@ -52,40 +55,48 @@ def spell(action: int, observation: Array) -> tuple[str, str]:
         return ("d", "deal") if action == DEAL else ("resign", "give up")
     table = _table(observation)
     source, target, count = move_for(table, action)
+    if action < FIRST_SPLIT:
+        _check_fit(table, source, target)
+    elif not can_split(table, source, count):
+        raise RefusedError("A split needs an empty column, and leaves a card of the run behind.")
     typed = f"{source} {target}" + (f" {count}" if action >= FIRST_SPLIT else "")
     cards, under = _last_cards(table.columns[source], count), table.columns[target]
     return typed, f"{cards} onto {LABELS[under.last]}" if under.height else f"{cards} into the gap"
 
 
+@entry
+def _read_layout(observations: Array, tables: Array) -> Fault:
+    return read_layout(observations[0], tables[0])
+
+
 def _table(observation: Array) -> Table:
     """What the player sees, as a table that the rules can read."""
-    seen = CARDS.split(observation)
-    table = np.zeros(1, TABLE).view(np.recarray)[0]
-    table.deals_left = seen["deals_left"]
-    for column, cards in zip(table.columns, seen["columns"], strict=True):
-        column.cards[:] = cards
-        column.height, column.face_down = np.count_nonzero(cards), np.sum(cards == FACE_DOWN)
-        measure(column)
-    return table
+    tables = np.zeros(1, TABLE)
+    refuse_fault(FAULTS, _read_layout(CARDS.records(observation[None]), tables))
+    return tables.view(np.recarray)[0]
 
 
 def _last_cards(column: Column, count: int) -> str:
     return run_in_words(int(column.last), int(count))
 
 
-def _why_not(table: Table, source: int, target: int) -> str:
+def _check_fit(table: Table, source: int, target: int) -> None:
     column, under = table.columns[source], table.columns[target]
     if column.height == 0:
-        return f"Column {source} is empty."
+        raise RefusedError(f"Column {source} is empty.")
     if source == target:
-        return "Name two different columns."
+        raise RefusedError("Name two different columns.")
+    if cards_that_fit(column, under):
+        return
     run, card = _last_cards(column, column.run), LABELS[under.last]
     in_any_suits = column.copy()
     in_any_suits.run = column.ordered
     if cards_that_fit(in_any_suits, under):
-        return f"Only cards of one suit move together, and {run} does not reach up to {card}."
+        raise RefusedError(
+            f"Only cards of one suit move together, and {run} does not reach up to {card}."
+        )
     subject = f"{run} does not go" if column.run == 1 else f"No card of {run} goes"
-    return f"{subject} on {card}: a card goes only on the next higher rank."
+    raise RefusedError(f"{subject} on {card}: a card goes only on the next higher rank.")
 
 
 def _counted_move(table: Table, source: int, target: int, count: int) -> list[int]:
@@ -104,4 +115,4 @@ def _counted_move(table: Table, source: int, target: int, count: int) -> list[in
     return [split_action(source, count), *([] if gap == target else [move_action(gap, target)])]
 
 
-NOTATION = Notation("3 7 from column 3 to 7 · d deal", HELP, read, spell)
+NOTATION = Notation("3 7 from column 3 to 7 · d deal", HELP, read, spell, POSITIONS)

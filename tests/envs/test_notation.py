@@ -7,8 +7,7 @@ import pytest
 from harness import ONE_ID_A_GAME, POKER_SLIDE, stacked
 from harness.positions import random_game, with_columns
 from reference.spider import DEAL, RESIGN, SPLIT
-from solitaire_agents.cli.play_loop import notation_for
-from solitaire_envs.notation import RefusedError
+from solitaire_envs.notation import RefusedError, notation_for
 
 KEEP = 80
 
@@ -45,7 +44,7 @@ GAPS = ("9S 8S 7S", "9H", "", "")
         (GAPS, "0 0", "Name two different columns."),
         (GAPS, "1 0", f"9♥ does not go on 7♠: {RANK}"),
         (GAPS, "d", "Column 2 is empty; fill every column before a deal."),
-        (GAPS, "resign", "You can resign once the stock is gone. To stop now, type q."),
+        (GAPS, "resign", "You can resign once the stock is gone."),
         (GAPS, "3 10", None),
         (GAPS, "l0", None),
         (("9S 8S", "AH"), "0 1", f"No card of 9♠–8♠ goes on A♥: {RANK}"),
@@ -110,6 +109,11 @@ def test_so_is_each_split_and_each_move_from_the_tallest_column(script):
     check_round_trips(script.match().envs["cards"], script.env_id)
 
 
-def test_a_game_without_typed_moves_is_named():
-    with pytest.raises(ValueError, match="Golf-v0 has no typed moves"):
-        notation_for("Golf-v0")
+def test_a_move_that_no_repeats_forbids_has_that_reason():
+    script = with_columns("9S 8S", "9H")
+    env = gym.make(script.env_id, obs_type="cards", no_repeats=True)
+    env.reset(options={"deck": script.deck})
+    for action in [*script.actions, 1]:
+        observation, *_, info = env.step(action)
+    with pytest.raises(RefusedError, match="With no_repeats"):
+        notation_for(script.env_id).read("1 0", observation, info["action_mask"])

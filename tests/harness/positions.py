@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 
 from harness.stacked import Script, descending
-from solitaire_envs import sample_actions
+from solitaire_envs import sample_actions, text
 
 SYMBOLS = str.maketrans("SHDC", "♠♥♦♣")
 
@@ -48,3 +48,12 @@ def random_game(env, deal, steps):
         yield
         if over:
             return
+
+
+def written(env_id, open_cards=False, actions=(), **options):
+    """The text of the position after these actions."""
+    env = gym.make(env_id, obs_type="cards", open_cards=open_cards, on_illegal="raise")
+    observation, _ = env.reset(options=options)
+    for action in actions:
+        observation, *_ = env.step(action)
+    return text.describe(env_id, observation)

@@ -1,7 +1,8 @@
-"""One game on show, for `solitaire watch`, `play` and `replay`."""
+"""One game on show, for `solitaire watch`, `play`, `replay`, `hint` and `solve`."""
 
+import secrets
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from rich.text import Text
@@ -10,14 +11,35 @@ from solitaire_agents.agent import Agent, actions_of
 from solitaire_agents.records import Header
 from solitaire_agents.records.referee import result_of
 from solitaire_envs.drawing import words
+from solitaire_envs.drawing.terminal import rows_free
+from solitaire_envs.env import SolitaireEnv
+from solitaire_envs.errors import InputError
+from solitaire_envs.notation import Position
+from solitaire_envs.registry import load_game
+from solitaire_envs.simulator import Simulator, States
+from solitaire_envs.suits import ENV_SUITS, Suits
+
+# The caption; then a note, the prompt, an empty line, two lines of result and the shell's prompt.
+ROWS_AROUND = 7
 
 
 class Board:
     """A game under a header's rules, with the actions that led to its position."""
 
-    def __init__(self, header: Header, options: Mapping[str, Any], mode: str = "ansi") -> None:
-        self.header, self.options = header, dict(options)
+    def __init__(
+        self,
+        header: Header,
+        options: Mapping[str, Any],
+        mode: str = "ansi",
+        suits: Suits = ENV_SUITS,
+        position: Position | None = None,
+    ) -> None:
+        """The game begins as the reset `options` say or, with none, at the `position`."""
+        self.header, self.options, self.suits = header, dict(options), suits
         self.env = header.make_env(mode)
+        self._game = cast(SolitaireEnv, self.env.unwrapped)
+        if position is not None:
+            self._game.set_starts(_drawn(header, position))
         self.go_to([])
 
     def go_to(self, actions: Iterable[int]) -> None:
@@ -38,6 +60,9 @@ class Board:
         batch = self.observation[None], self.info["action_mask"][None], np.array([first])
         return actions_of(agent, *batch).tolist()[0]
 
+    def hidden_count(self) -> int:
+        return int(np.count_nonzero(self._game.hidden_cards()))
+
     def result(self) -> tuple[int, str]:
         """The score that counts and the ending, as a record has them."""
         score, won = self.info["score"], self.info["is_success"]
@@ -50,9 +75,22 @@ class Board:
 
     def text(self, player: str) -> Text:
         """The position under a line that says whose game it is and how far it has come."""
-        start = f"deal {self.options['deal']}" if "deal" in self.options else "given deck"
+        given = "given deck" if self.options else "given position"
+        start = f"deal {self.options['deal']}" if "deal" in self.options else given
         parts = [self.header.env_id, start, player, f"move {len(self.actions)}"]
         if self.info["illegal"]:
             parts.append(f"action {self.actions[-1]} is illegal")
         caption = Text.styled(" " + " · ".join(parts), words.FAINT)
-        return Text("\n").join([caption, Text.from_ansi(str(self.env.render()).rstrip("\n"))])
+        board = words.in_suits(self._game.board(rows_free(ROWS_AROUND)), self.suits)
+        return Text("\n").join([caption, board])
+
+
+def _drawn(header: Header, position: Position) -> States:
+    """The position, with the cards that it does not know drawn at random."""
+    rules = {name: header.env_kwargs[name] for name in load_game(header.env_id).rules}
+    simulator = Simulator(header.env_id, obs_type="cards", open_cards=True, **rules)
+    # Not the agent's seed, from which it could work the cards out.
+    states = simulator.from_observations(position.open_observation()[None], secrets.randbits(63))
+    if states.over[0]:
+        raise InputError(f"in this position the game is over, with a score of {states.scores[0]}")
+    return states

@@ -9,6 +9,7 @@ import typer
 from solitaire_agents.cli import options, showing
 from solitaire_agents.printable import printable
 from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_envs.errors import InputError
 
 
 def play(
@@ -17,6 +18,7 @@ def play(
         int | None, typer.Option(help="The deal number; a test deal at random unless given.")
     ] = None,
     deck: options.DeckFile = None,
+    position: showing.PositionFile = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add the game to this record.")
     ] = None,
@@ -26,29 +28,37 @@ def play(
     max_episode_steps: options.MaxEpisodeSteps = None,
 ) -> None:
     """Play a game yourself, with typed moves, undo, and hints from the planner."""
-    from solitaire_agents.cli.board import Board
-    from solitaire_agents.cli.play_loop import PlayLoop, notation_for
+    from solitaire_agents.cli.play_loop import PlayLoop
+    from solitaire_agents.cli.start import start_of
+    from solitaire_agents.description import description_of
     from solitaire_agents.records import Header, RecordWriter, Referee
     from solitaire_agents.registry import make
-    from solitaire_envs.registry import bare_id
+    from solitaire_envs.notation import notation_for
 
-    notation = notation_for(bare_id(env_id))
+    notation = notation_for(env_id)
+    if position is not None and out is not None:
+        raise InputError(
+            "a record holds only games from their first card, so give --out with --deal or --deck, "
+            "not --position; in the game, p shows the position as text to keep"
+        )
     rules = options.rule_keywords(deal_on_empty, max_episode_steps)
     header = Header.of(env_id, "person", {"obs_type": "cards"} | rules)
     first, count = DEAL_SETS["test"]
-    start = showing.reset_options(env_id, deal, deck, default=first + secrets.randbelow(count))
-    adviser = make("planner", env_id, **options.agent_keywords(effort, objective))
+    start = start_of(env_id, deal, deck, position, default=first + secrets.randbelow(count))
+    keywords = options.agent_keywords(effort, objective)
+    has_planner = "planner" in description_of(env_id).agents
+    adviser = make("planner", env_id, **keywords) if has_planner or keywords else None
     if out is not None:
         RecordWriter(out, header).close()  # Refuse the wrong file before the game, not after.
 
-    board = Board(header, start)
+    board = start.board(header)
     loop = PlayLoop(board, notation, adviser)
     try:
         loop.play()
         print(f"\n{board.summary()}")
     finally:
         if out is not None:
-            game = Referee(header).judge(board.actions, assisted=loop.assisted, **start)
+            game = Referee(header).judge(board.actions, assisted=loop.assisted, **start.options)
             with RecordWriter(out, header) as writer:
                 writer.write(game)
             print(f"Added to {printable(out)}{', marked as assisted' if game.assisted else ''}.")

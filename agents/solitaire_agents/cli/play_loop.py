@@ -1,35 +1,25 @@
 """One game played by a person."""
 
-import importlib
-
 from rich.text import Text
 
 from solitaire_agents.agent import Agent
 from solitaire_agents.cli.board import Board
+from solitaire_envs import text
 from solitaire_envs.drawing import words
 from solitaire_envs.drawing.terminal import Screen
-from solitaire_envs.errors import InputError
 from solitaire_envs.notation import Notation, RefusedError
-from solitaire_envs.registry import load_game
 
-REMINDER = "h hint · u undo · ? help · q quit"
-HELP = """\
-  h        ask the planner for a hint; Enter then plays it
+HINT_KEY, OTHER_KEYS = "h hint", "u undo · ? help · q quit"
+HINT_HELP = "  h        ask the planner for a hint; Enter then plays it"
+POSITION_HELP = "  p        show the whole position as text, which --position reads"
+OTHER_HELP = """\
   u        take a move back; this or a hint marks the record as assisted
-  q        quit
-
-Press Enter to see the board."""
-LONGEST_QUOTE = 20
-
-
-def notation_for(env_id: str) -> Notation:
-    if (module := load_game(env_id).notation) is None:
-        raise InputError(f"{env_id} has no typed moves, so it cannot be played by keyboard")
-    return importlib.import_module(module).NOTATION
+  q        quit"""
+BACK_TO_BOARD = "Press Enter to see the board."
 
 
 class PlayLoop:
-    def __init__(self, board: Board, notation: Notation, adviser: Agent) -> None:
+    def __init__(self, board: Board, notation: Notation, adviser: Agent | None) -> None:
         self.assisted = False
         self._board, self._notation, self._adviser = board, notation, adviser
         self._screen = Screen()
@@ -38,17 +28,18 @@ class PlayLoop:
 
     def play(self) -> None:
         """Until the game ends, the player quits, or the input does."""
-        reminder = Text.styled(f"{self._notation.reminder} · {REMINDER}", words.FAINT)
+        keys = [self._notation.reminder, self._adviser and HINT_KEY, OTHER_KEYS]
+        reminder = Text.styled(" · ".join(filter(None, keys)), words.FAINT)
         self._show(reminder)
         hinted = False
         while not self._board.ended:
             line = self._screen.ask("> ")
-            typed = " ".join(("q" if line is None else line).lower().replace(",", " ").split())
+            typed = "q" if line is None else text.tidy_move(line)
             if typed in ("q", "quit", "exit"):
                 return
             note, just_hinted, hinted = reminder, hinted, typed in ("h", "hint")
-            if typed in ("?", "help"):
-                self._screen.show(Text(f"{self._notation.help}\n{HELP}"))
+            if page := self._page(typed):
+                self._screen.show(Text(f"{page}\n\n{BACK_TO_BOARD}"))
                 continue
             try:
                 if hinted:
@@ -60,19 +51,30 @@ class PlayLoop:
                 elif just_hinted:
                     self._move(self._advised[-1:])
             except RefusedError as error:
-                note = Text.assemble(("✗ ", words.ACCENT), words.sentence(str(error)))
+                note, hinted = Text.assemble(("✗ ", words.ACCENT), self._sentence(error)), False
             self._show(note)
 
     def _show(self, note: Text) -> None:
         board = self._board.text("you")
         self._screen.show(board if self._board.ended else Text.assemble(board, "\n ", note))
 
+    def _page(self, typed: str) -> str | None:
+        """What this word shows in place of the board, if anything."""
+        board, positions = self._board, self._notation.positions
+        if typed in ("?", "help"):
+            keys = [self._adviser and HINT_HELP, positions and POSITION_HELP, OTHER_HELP]
+            return "\n".join([self._notation.help, *filter(None, keys)])
+        if typed in ("p", "position") and positions:
+            return board.suits.shown(text.describe(board.header.env_id, board.observation)).rstrip()
+        return None
+
+    def _sentence(self, about_cards: object) -> Text:
+        return words.sentence(self._board.suits.shown(str(about_cards)))
+
     def _read(self, typed: str) -> list[int]:
         board = self._board
-        actions = self._notation.read(typed, board.observation, board.info["action_mask"])
-        if actions is None:
-            raise RefusedError(f"{typed[:LONGEST_QUOTE]!r} is not a move; type ? for help.")
-        return actions
+        mask = board.info["action_mask"]
+        return text.read_move(board.header.env_id, board.observation, typed, mask)
 
     def _move(self, actions: list[int]) -> None:
         self._move_starts.append(len(self._board.actions))
@@ -88,13 +90,15 @@ class PlayLoop:
 
     def _hint(self) -> Text:
         board = self._board
+        if self._adviser is None:
+            raise RefusedError("This game has no planner to give hints.")
         if not self._advised or self._advised[:-1] != board.actions:
             self._show(Text.styled("Thinking…", words.FAINT))
             # While its hints are taken the planner keeps its plan: new ones could go in circles.
             first = not self._advised or self._advised != board.actions
             self._advised = [*board.actions, board.ask(self._adviser, first)]
         self.assisted = True
-        typed, meaning = self._notation.spell(self._advised[-1], board.observation)
+        typed, meaning = text.spell_move(board.header.env_id, board.observation, self._advised[-1])
         return Text.assemble(
-            (f"Hint: {typed}", words.STRONG), words.sentence(f" ({meaning}). Enter plays it.")
+            (f"Hint: {typed}", words.STRONG), self._sentence(f" ({meaning}). Enter plays it.")
         )

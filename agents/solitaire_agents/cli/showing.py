@@ -1,13 +1,12 @@
-"""The options that `watch`, `play` and `replay` share."""
+"""The options that `watch`, `play`, `replay`, `hint` and `solve` share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from solitaire_agents.description import description_of
 from solitaire_agents.printable import printable
-from solitaire_envs.core.arguments import deal_number
 from solitaire_envs.errors import InputError
 
 LONGEST_DELAY = 60
@@ -21,6 +20,13 @@ Delay = Annotated[
         help="Time between moves; the game's own pace unless given.",
     ),
 ]
+PositionFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--position", metavar="FILE", help="Begin at the position in this file; see docs/text.md."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
 
 
 def delay_for(env_id: str, delay: float | None) -> float:
@@ -29,16 +35,6 @@ def delay_for(env_id: str, delay: float | None) -> float:
     if not 0 <= delay <= LONGEST_DELAY:
         raise InputError(f"--delay must be from 0 to {LONGEST_DELAY} seconds, not {delay}")
     return delay
-
-
-def reset_options(env_id: str, deal: int | None, deck: Path | None, default: int) -> dict[str, Any]:
-    from solitaire_envs.decks import read_deck
-
-    if deck is None:
-        return {"deal": deal_number(default if deal is None else deal)}
-    if deal is not None:
-        raise InputError("give --deal or --deck, not both")
-    return {"deck": read_deck(env_id, deck)}
 
 
 def player_name(name: str) -> str:

@@ -12,8 +12,10 @@ def watch(
     agent: options.AgentName = "planner",
     deal: Annotated[int | None, typer.Option(help="The deal number; 0 unless given.")] = None,
     deck: options.DeckFile = None,
+    position: showing.PositionFile = None,
     effort: options.Effort = None,
     objective: options.Objective = None,
+    settings: options.AgentSettings = None,
     seed: options.Seed = 0,
     delay: showing.Delay = None,
     every: Annotated[
@@ -21,20 +23,24 @@ def watch(
     ] = 1,
     deal_on_empty: options.DealOnEmpty = False,
     max_episode_steps: options.MaxEpisodeSteps = None,
+    open_cards: options.OpenCards = False,
 ) -> None:
     """Watch an agent play one game."""
-    from solitaire_agents.cli.board import Board
+    from solitaire_agents.cli.start import start_of
+    from solitaire_agents.open_cards import agent_under
     from solitaire_agents.records import Header
-    from solitaire_agents.registry import make
+    from solitaire_agents.registry import make_from
     from solitaire_envs.drawing.terminal import Screen
     from solitaire_envs.registry import bare_id
 
     delay = showing.delay_for(bare_id(env_id), delay)
-    start = showing.reset_options(env_id, deal, deck, default=0)
-    player = make(agent, env_id, seed, **options.agent_keywords(effort, objective))
-    arguments = player.env_kwargs | options.rule_keywords(deal_on_empty, max_episode_steps)
-    board = Board(Header.of(env_id, agent, arguments), start)
-    screen, name = Screen(), showing.player_name(agent)
+    start = start_of(env_id, deal, deck, position, default=0)
+    player = make_from(agent, env_id, seed, options.agent_keywords(effort, objective, settings))
+    rules = options.rule_keywords(deal_on_empty, max_episode_steps, open_cards)
+    header = Header.of(env_id, agent, player.env_kwargs | rules)
+    player = agent_under(player, agent, env_id, header.env_kwargs)
+    board = start.board(header)
+    screen, name = Screen(), showing.player_name(agent) + ", open cards" * open_cards
 
     screen.show(board.text(name))
     while not board.ended:

@@ -7,13 +7,17 @@ import pytest
 import solitaire_envs
 from solitaire_agents.cli import main
 from solitaire_agents.records import find_game, verify
-from solitaire_envs.decks import read_deck
+from solitaire_envs.decks import read_deck, tidy_deck
 
 POKER = "PokerSlide-v0"
 CARDS = solitaire_envs.deck(POKER, 1_000_003)
 ROWS = [CARDS[start : start + 13] for start in range(0, 52, 13)]
 PLAIN = "".join(" ".join(row) + "\n" for row in ROWS)
 SYMBOLS = PLAIN.translate(str.maketrans("SHDC", "♠♥♦♣"))
+
+SPIDER = "Spider-2Suit-v0"
+SPIDER_CARDS = solitaire_envs.deck(SPIDER, 1)
+PILES = [SPIDER_CARDS[column:54:10] for column in range(10)] + [SPIDER_CARDS[54:]]
 
 SPELLINGS = {
     "plain": PLAIN,
@@ -92,9 +96,76 @@ def test_spider_counts_copies(saved):
         read_deck("Spider-1Suit-v0", saved(" ".join(cards)))
 
 
-def test_another_encoding_is_named(saved):
-    with pytest.raises(ValueError, match="save it as UTF-8"):
-        read_deck(POKER, saved(PLAIN, "utf-16"))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_gives_the_encoding(encoding, saved):
+    text = "\ufeff# première\r\n" + SYMBOLS.replace("\n", "\r\n")
+    assert read_deck(POKER, saved(text, encoding)) == CARDS
+
+
+def test_another_encoding_is_named_unless_only_a_comment_shows_it(saved):
+    assert read_deck(POKER, saved("# première\n" + PLAIN, "cp1252")) == CARDS
+    with pytest.raises(ValueError, match=r"line 1: .* save it as UTF-8"):
+        read_deck(POKER, saved(PLAIN.replace(" ", "\xa0"), "cp1252"))
+
+
+@pytest.mark.parametrize(
+    ("env_id", "suits"),
+    [("Spider-1Suit-v0", suit + "H") for suit in "HDC"]
+    + [(SPIDER, suits) for suits in ("CH", "SD", "CD", "SC", "DH")],
+)
+def test_a_deck_of_fewer_suits_may_be_in_any(env_id, suits, saved):
+    cards = solitaire_envs.deck(env_id, 1)
+    text = " ".join(cards).translate(str.maketrans("SH", suits))
+    assert read_deck(env_id, saved(text)) == cards
+    with pytest.raises(ValueError, match=f"one K{suits[0]} is missing$"):
+        read_deck(env_id, saved(text.replace("K" + suits[0], "", 1)))
+
+
+def test_the_board_and_the_hints_are_in_the_decks_own_suits(solitaire, saved):
+    by_deal = solitaire("play", SPIDER, "--deal", 1, "--effort", 0.01, typed=["h", "", "1 1"])[1]
+    deck = saved(" ".join(SPIDER_CARDS).replace("S", "C"))
+    by_deck = solitaire("play", SPIDER, "--deck", deck, "--effort", 0.01, typed=["h", "", "1 1"])[1]
+    assert by_deck == by_deal.replace("♠", "♣").replace("deal 1", "given deck") != by_deal
+
+
+def joined(groups, between="\n", within=" "):
+    return between.join(within.join(group) for group in groups)
+
+
+COLUMN_SHAPES = {
+    "lines": joined(PILES),
+    "stock first": joined(PILES[::-1]),
+    "stock a deal a line": joined([*PILES[:10], *np.reshape(PILES[10], (5, 10))]),
+    "with the cards to be dealt on them": joined(
+        pile + PILES[10][index::10] for index, pile in enumerate(PILES[:10])
+    ),
+    "json": json.dumps(PILES),
+    "json, a card a line": json.dumps(PILES, indent=1),
+    "semicolons": joined(PILES, "; "),
+    "commas": joined(PILES, ", "),
+    "blocks": joined(PILES, "\r\n\r\n", "\r\n"),
+    "rows, long columns apart": joined(
+        [*np.reshape(SPIDER_CARDS[:50], (5, 10)), [",,,".join(SPIDER_CARDS[50:54])], PILES[10]],
+        within=",",
+    ),
+    "lists": PILES,
+    "tuples": tuple(map(tuple, PILES)),
+    "a list of lines": joined(PILES).split("\n"),
+    "our text": joined([f"{index}:", *pile] for index, pile in enumerate(PILES[:10])),
+    "solvitaire": json.dumps({"tableau piles": PILES[:10], "stock": PILES[10]}),
+}
+
+
+@pytest.mark.parametrize("deck", COLUMN_SHAPES.values(), ids=COLUMN_SHAPES)
+def test_a_deck_shaped_like_columns_is_sent_to_position(deck):
+    with pytest.raises(ValueError, match=r"deck looks like (columns|a position); .*--position"):
+        gym.make(SPIDER).reset(options={"deck": deck})
+
+
+@pytest.mark.parametrize("width", range(1, 55))
+def test_a_deck_in_lines_of_any_one_length_is_in_dealing_order(width):
+    lines = [SPIDER_CARDS[first : first + width] for first in range(0, 104, width)]
+    assert tidy_deck(SPIDER, joined(lines)) == SPIDER_CARDS
 
 
 def test_eval_plays_a_deck_as_it_plays_its_deal(saved, tmp_path, capsys):

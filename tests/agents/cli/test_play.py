@@ -1,5 +1,6 @@
 """`solitaire play`, on a pseudo-terminal and through pipes."""
 
+import dataclasses
 import signal
 
 import numpy as np
@@ -9,7 +10,9 @@ from harness import POKER_SLIDE, stacked
 from harness.positions import with_columns
 from harness.pseudo_terminal import on_terminal
 from reference.spider import DEAL, SPLIT
-from solitaire_agents import records, registry
+from solitaire_agents import GameDescription, description, records, registry
+from solitaire_envs import notation, text
+from solitaire_envs.poker_slide import notation as poker_notation
 
 SPIDER = "Spider-4Suit-v0"
 
@@ -25,6 +28,7 @@ def deck_file(folder, cards):
     return path
 
 
+@pytest.mark.slow
 def test_spider_on_a_terminal_with_a_refusal_help_undo_and_the_planners_hint(tmp_path, out):
     deck = with_columns("9S", "TH", "4D").deck
     arguments = "--deck", deck_file(tmp_path, deck), "--out", out, "--effort", 0.1
@@ -46,6 +50,7 @@ def test_spider_on_a_terminal_with_a_refusal_help_undo_and_the_planners_hint(tmp
     assert records.verify(out) == 1
 
 
+@pytest.mark.slow
 def test_poker_slide_won_on_a_terminal_of_24_lines(tmp_path, out, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     deck, actions = stacked.ending_in(stacked.GRID_OF_150)
@@ -64,6 +69,7 @@ def test_poker_slide_won_on_a_terminal_of_24_lines(tmp_path, out, monkeypatch):
     assert (game.actions, game.score, game.end, game.assisted) == (actions, 150, "won", False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["Ctrl-C", "Ctrl-D"])
 def test_leaving_by_a_control_key_keeps_the_game(out, key):
     with on_terminal("play", POKER_SLIDE, "--deal", 3, "--out", out) as terminal:
@@ -159,3 +165,17 @@ def test_a_file_that_cannot_take_the_game_is_refused_before_it_starts(solitaire,
     status, shown, errors = solitaire("play", SPIDER, "--out", out, typed=["d"])
     assert (status, shown, out.read_text()) == (2, "", "my notes\n")
     assert "write to another file" in errors
+
+
+def test_a_game_with_only_typed_moves_is_played_without_hints_or_positions(solitaire, monkeypatch):
+    monkeypatch.setitem(description.DESCRIPTIONS, POKER_SLIDE, GameDescription())
+    moves_only = notation.Notation(*poker_notation.NOTATION[:4])
+    monkeypatch.setattr(poker_notation, "NOTATION", moves_only)
+    bare = dataclasses.replace(text.load_game(POKER_SLIDE), hidden=None, reader=None)
+    monkeypatch.setattr(text, "load_game", lambda env_id: bare)
+    status, shown, _ = solitaire("play", POKER_SLIDE, typed=["h", "", "p", "?", "l0"])
+    assert status == 0 and "Abandoned after 1 move" in shown
+    assert "no planner to give hints" in shown and "'p' is not a move" in shown
+    assert "h hint" not in shown and "--position" not in shown
+    status, _, errors = solitaire("play", POKER_SLIDE, "--position", "any.txt")
+    assert status == 2 and "has no text for its positions" in errors

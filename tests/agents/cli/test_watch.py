@@ -28,6 +28,7 @@ def test_a_pipe_gets_every_position_of_the_game_that_eval_plays(solitaire, env_i
     assert shown.endswith(summary.capitalize())
 
 
+@pytest.mark.slow
 def test_a_terminal_is_left_with_the_planners_last_position_alone():
     with on_terminal("watch", POKER_SLIDE, "--effort", 0.1, "--delay", 0) as watching:
         screen = watching.finish()

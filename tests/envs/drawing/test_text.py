@@ -13,6 +13,8 @@ from harness.positions import label, played, random_game, scripted, with_columns
 from harness.pseudo_terminal import COLOUR
 from reference.spider import DEAL, RESIGN, SPLIT
 from solitaire_envs import ENV_IDS
+from solitaire_envs.drawing import words
+from solitaire_envs.suits import Suits
 
 SPIDER = "Spider-4Suit-v0"
 KEEP = 80
@@ -55,17 +57,37 @@ def test_the_tallest_column_is_whole_and_has_the_numbers_at_both_ends():
 
 
 @pytest.mark.parametrize(
-    ("action", "words", "column", "cards"),
+    ("room", "cells"),
+    [
+        (11, "░░░░░|" * 5 + "J♦|10♥|9♠|8♠|7♠|6♠*"),
+        (10, "░ 5 ░|J♦|10♥|9♠|8♠|7♠|6♠*"),
+        (6, "░ 5 ░|J♦|10♥|9♠|:|6♠*"),
+        (5, "░ 5 ░|+2|9♠|:|6♠*"),
+    ],
+)
+def test_a_long_column_is_folded_only_as_far_as_it_must_be(room, cells):
+    rows = scripted(with_columns("JD TH 9S 8S 7S 6S")).board(rows=room + 3).plain.splitlines()
+    assert [row[:7].strip() for row in rows[3:]] == cells.split("|")
+
+
+def test_a_board_in_other_suits_has_their_colours():
+    board = words.in_suits(scripted(with_columns("TS")).board(), Suits("DHSC"))
+    place = board.plain.index("10♦")
+    assert board.get_style_at_offset(Console(), place).color == words.RED.color
+
+
+@pytest.mark.parametrize(
+    ("action", "news", "column", "cards"),
     [
         (1, "Moved 8♠–7♠ from column 0 to 1", 1, "9♥ 8♠* 7♠*"),
         (2, "Moved 9♠–7♠ from column 0 to 2", 2, "9♠* 8♠* 7♠*"),
         (SPLIT, "Moved 7♠ from column 0 to 2", 2, "7♠*"),
     ],
 )
-def test_the_last_move_is_named_and_its_cards_are_marked(action, words, column, cards):
+def test_the_last_move_is_named_and_its_cards_are_marked(action, news, column, cards):
     env = scripted(with_columns("9S 8S 7S", "9H", ""))
     env.step(action)
-    assert lines(env)[1].strip() == words
+    assert lines(env)[1].strip() == news
     assert face_up(env, column) == cards
     assert env.render().count("*") == cards.count("*")
 
@@ -158,12 +180,12 @@ def test_colours_stand_out_on_dark_and_light_terminals_and_suits_have_theirs(env
     env = gym.make(env_id, render_mode="ansi")
     list(random_game(env, deal=2, steps=20))
     suits = set()
-    for words, style, _ in Text.from_ansi(env.render()).render(Console()):
+    for piece, style, _ in Text.from_ansi(env.render()).render(Console()):
         if style and style.color:
             ink = luminance(style.color) + 0.05
             for paper in [luminance(style.bgcolor) + 0.05] if style.bgcolor else [0.05, 1.05]:
-                assert max(ink / paper, paper / ink) >= 3, (words, style)
+                assert max(ink / paper, paper / ink) >= 3, (piece, style)
             suits |= {
-                (suit, style.color.get_truecolor().red > 0) for suit in words if suit in "♠♥♦♣"
+                (suit, style.color.get_truecolor().red > 0) for suit in piece if suit in "♠♥♦♣"
             }
     assert suits == {("♠", False), ("♥", True), ("♦", True), ("♣", False)}

@@ -1,0 +1,57 @@
+"""Cards as people write them, and the files that hold them: what decks and positions share."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from solitaire_envs.cards import CODES
+from solitaire_envs.errors import InputError
+
+MAX_BYTES = 1_000_000
+LONGEST_QUOTE = 20
+
+# Quotes come with a spreadsheet's cells and with a pasted Python or JSON list, and the spaces of
+# no width with a byte-order mark or a web page. For a character class.
+SEPARATORS = r"\s,;\"'“”‘’\ufeff\u200b"
+# U+FE0E and U+FE0F follow a suit symbol that was typed as an emoji.
+_SUIT_SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧", "SHDCSHDC", "\ufe0e\ufe0f")
+_UNDECODED = "\ufffd"
+
+
+def read_text(path: str | os.PathLike[str], kind: str) -> str:
+    """The text of a deck or position file."""
+    with Path(path).open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is over 1 MB, the limit for a {kind} file")
+    # A byte of another encoding is harmless in a comment, and refused anywhere else.
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
+def without_comments(text: str, kind: str) -> str:
+    """The text with plain line ends, and with each line cut at its `#`."""
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{kind} is over 1 MB, the limit for a {kind}'s text")
+    return re.sub("#.*", "", "\n".join(text.removeprefix("\ufeff").splitlines()))
+
+
+def spelled(word: str) -> str:
+    """A card or a suit in its one spelling."""
+    return word.translate(_SUIT_SYMBOLS).upper().replace("10", "T")
+
+
+def card_of(word: str, place: str) -> int:
+    """The code of a card, such as `KS`, `10h` or `T♥`. The error begins with `place`."""
+    if (code := CODES.get(spelled(word))) is not None:
+        return code
+    if _UNDECODED in word:
+        raise InputError(f"{place}: this is neither UTF-8 nor UTF-16 text; save it as UTF-8")
+    raise InputError(
+        f"{place}: {quoted(word)} is not a card; write rank then suit, "
+        "like KS, 10h or T♥, and start a comment with #"
+    )
+
+
+def quoted(word: str) -> str:
+    return repr(word[:LONGEST_QUOTE])
