@@ -1,14 +1,21 @@
-"""For libraries that look for the action mask inside the observation."""
+"""Other forms of a single env: with the mask inside the observation, or as text."""
 
+import string
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_envs import text
+from solitaire_envs.drawing.words import in_letters
+from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.errors import InputError
+from solitaire_envs.notation import RefusedError, notation_for, position_format_for
 
 Observation = dict[str, NDArray[Any]]
+
+LONGEST_POSITION, LONGEST_MOVE = 4096, 16
 
 
 class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -72,3 +79,73 @@ class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstru
     def _join(self, observation: NDArray[Any], info: dict[str, Any]) -> Observation:
         parts = zip(self._keys, (observation, info["action_mask"]), self._dtypes, strict=True)
         return {key: values.astype(dtype) for key, values, dtype in parts}
+
+
+class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
+    """Gives a single env's positions as text, and takes its moves as text.
+
+    A move that is illegal or unreadable is an illegal action of the env, so `on_illegal` and the
+    step limit apply. `info` gains `"reason"`, which says why the move was refused and is empty
+    otherwise, and `"legal_moves"`, a list of what can be typed.
+
+    Args:
+        env: one of `gym.make`, with any `obs_type`. With `open_cards`, the text has every card.
+
+    Attributes:
+        instructions: the rules, the moves and how to read a position, for a prompt.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        game = env.unwrapped if isinstance(env, gym.Env) else None
+        if not isinstance(game, SolitaireEnv) or game.spec is None:
+            raise InputError("TextEnv wraps a single env, as gym.make(id) gives it")
+        gym.utils.RecordConstructorArgs.__init__(self)
+        gym.Wrapper.__init__(self, env)
+        self._game, self._env_id = game, game.spec.kwargs["env_id"]
+        position_help = position_format_for(self._env_id).help
+        self.instructions = f"{notation_for(self._env_id).help}\n\n{position_help}"
+        # Text is made from "cards" observations, which a twin gives for an env of another type.
+        arguments = game.spec.kwargs | {"obs_type": "cards", "render_mode": None}
+        is_cards = game.spec.kwargs.get("obs_type") == "cards"
+        self._twin = game if is_cards else SolitaireEnv(**arguments)
+        self.observation_space = gym.spaces.Text(LONGEST_POSITION, charset=string.printable)
+        self.action_space = gym.spaces.Text(
+            LONGEST_MOVE, charset=string.ascii_letters + string.digits + " ,"
+        )
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[str, dict[str, Any]]:
+        """Reset the env, and give its position as text."""
+        _, info = self.env.reset(seed=seed, options=options)
+        return self._as_text(info, reason="")
+
+    def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
+        """Make a typed move. One that takes two actions of the env earns both rewards."""
+        mask = self._game.action_masks()
+        try:
+            actions, reason = text.read_move(self._env_id, self._cards(), action, mask), ""
+        except RefusedError as error:
+            if mask.all():  # No action of the env could stand for it.
+                raise
+            actions, reason = [int(mask.argmin())], in_letters(str(error))
+        total = 0.0
+        while True:
+            try:
+                _, reward, terminated, truncated, info = self.env.step(actions.pop(0))
+            except InputError as error:  # With on_illegal="raise".
+                raise InputError(reason or str(error)) from None
+            total += float(reward)
+            if truncated or not actions or not info["action_mask"][actions[0]]:
+                position, info = self._as_text(info, reason)
+                return position, total, terminated, truncated, info
+
+    def _cards(self) -> NDArray[Any]:
+        if self._twin is not self._game:
+            self._twin.restore_state(self._game.clone_state())
+        return self._twin.observe()[0]
+
+    def _as_text(self, info: dict[str, Any], reason: str) -> tuple[str, dict[str, Any]]:
+        cards, legal = self._cards(), np.flatnonzero(info["action_mask"])
+        moves = [text.move_name(self._env_id, cards, action) for action in legal]
+        return text.describe(self._env_id, cards), info | {"reason": reason, "legal_moves": moves}
