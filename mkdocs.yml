@@ -25,7 +25,7 @@ plugins:
             docstring_options: {warn_missing_types: false, warn_unknown_params: false}
 nav:
   - index.md
-  - Games: [environments.md, spider.md, poker-slide.md, rendering.md, play.md]
-  - Agents: [agents.md, training.md, spider-planner.md, poker-slide-planner.md, libraries.md]
+  - Games: [environments.md, spider.md, poker-slide.md, rendering.md, play.md, text.md]
+  - Agents: [agents.md, training.md, spider-planner.md, poker-slide-planner.md, solver.md, libraries.md]
   - Results: [evaluation.md, reporting.md, baselines.md, speed.md]
   - Inside: [architecture.md, adding-a-game.md, checks.md, stability.md, api.md]

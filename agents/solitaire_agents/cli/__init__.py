@@ -1,7 +1,9 @@
 """The `solitaire` command. Each subcommand has a module, and in it a function, of its name."""
 
+import contextlib
 import importlib
 import importlib.metadata
+import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -10,9 +12,10 @@ import typer
 
 from solitaire_agents.printable import printable
 from solitaire_envs.core.extras import MissingExtraError
+from solitaire_envs.drawing.stand_ins import ERROR_HANDLER
 from solitaire_envs.errors import InputError
 
-COMMANDS = ("train", "eval", "compare", "watch", "play", "replay")
+COMMANDS = ("train", "eval", "compare", "watch", "play", "replay", "hint", "solve")
 USER_MISTAKE = 2
 MAX_MESSAGE_LENGTH = 1000
 
@@ -20,7 +23,7 @@ MAX_MESSAGE_LENGTH = 1000
 UsageError: type[Exception] = typer.BadParameter.__mro__[1]
 
 app = typer.Typer(
-    help="Train, evaluate and watch agents at Spider and Poker Slide, or play yourself.",
+    help="Train, evaluate and watch agents at Spider and Poker Slide; play, or get a hint.",
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -49,6 +52,7 @@ for _name in COMMANDS:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status. A user's mistake gives one line."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    _survive_any_encoding()
     try:
         return app(list(arguments) or ["--help"], prog_name="solitaire", standalone_mode=False) or 0
     except typer.Abort:
@@ -56,6 +60,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (UsageError, InputError, OSError, MissingExtraError) as error:
         print(f"solitaire: {printable(_describe(error)[:MAX_MESSAGE_LENGTH])}", file=sys.stderr)
         return USER_MISTAKE
+
+
+def _survive_any_encoding() -> None:
+    streams = {sys.stdin: "replace", sys.stdout: ERROR_HANDLER, sys.stderr: ERROR_HANDLER}
+    for stream, errors in streams.items():
+        if isinstance(stream, io.TextIOWrapper):
+            with contextlib.suppress(io.UnsupportedOperation):  # Input that has been read from.
+                stream.reconfigure(errors=errors)
 
 
 def _describe(error: Exception) -> str:

@@ -1,0 +1,36 @@
+"""The moves that `hint` and `solve` answer with."""
+
+import json
+from typing import Any
+
+from solitaire_agents.cli.board import Board
+from solitaire_envs.drawing.words import in_letters
+from solitaire_envs.text import spell_move
+
+
+class MoveList:
+    """Plays actions on a board, and keeps each as the user would type and read it."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._moves: list[str] = []
+        self._descriptions: list[str] = []
+
+    def play(self, action: int) -> None:
+        board = self._board
+        if board.ended or not board.info["action_mask"][action]:
+            raise RuntimeError(f"action {action} is illegal after the actions {board.actions}")
+        move, description = spell_move(board.header.env_id, board.observation, action)
+        self._moves.append(move)
+        self._descriptions.append(board.suits.shown(description))
+        board.step(action)
+
+    def print_json(self, **others: Any) -> None:
+        descriptions = list(map(in_letters, self._descriptions))
+        line = {"moves": self._moves, "actions": self._board.actions, "descriptions": descriptions}
+        print(json.dumps(others | line))
+
+    def print_table(self) -> None:
+        width = max(map(len, self._moves), default=0)
+        for move, description in zip(self._moves, self._descriptions, strict=True):
+            print(f"{move:<{width}}   {description}")
