@@ -25,7 +25,7 @@ class Suits(NamedTuple):
         most_used = sorted(SUITS, key=lambda suit: (-counts[suit], suit not in own))[: len(own)]
         vacant = [suit for suit in own if suit not in most_used]
         foreign = [suit for suit in SUITS if suit in most_used and suit not in own]
-        swaps = {}
+        swaps: dict[str, str] = {}
         for suit in sorted(foreign, key=lambda suit: _SAME_COLOUR[suit] not in vacant):
             partner = _SAME_COLOUR[suit] if _SAME_COLOUR[suit] in vacant else vacant[0]
             vacant.remove(partner)

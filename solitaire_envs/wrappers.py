@@ -95,6 +95,8 @@ class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
         instructions: the rules, the moves and how to read a position, for a prompt.
     """
 
+    env: gym.Env[Any, Any]
+
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         game = env.unwrapped if isinstance(env, gym.Env) else None
         if not isinstance(game, SolitaireEnv) or game.spec is None:
@@ -105,7 +107,7 @@ class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
         position_help = position_format_for(self._env_id).help
         self.instructions = f"{notation_for(self._env_id).help}\n\n{position_help}"
         # Text is made from "cards" observations, which a twin gives for an env of another type.
-        arguments = game.spec.kwargs | {"obs_type": "cards", "render_mode": None}
+        arguments: dict[str, Any] = game.spec.kwargs | {"obs_type": "cards", "render_mode": None}
         is_cards = game.spec.kwargs.get("obs_type") == "cards"
         self._twin = game if is_cards else SolitaireEnv(**arguments)
         self.observation_space = gym.spaces.Text(LONGEST_POSITION, charset=string.printable)
@@ -146,6 +148,6 @@ class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
         return self._twin.observe()[0]
 
     def _as_text(self, info: dict[str, Any], reason: str) -> tuple[str, dict[str, Any]]:
-        cards, legal = self._cards(), np.flatnonzero(info["action_mask"])
+        cards, legal = self._cards(), np.flatnonzero(info["action_mask"]).tolist()
         moves = [text.move_name(self._env_id, cards, action) for action in legal]
         return text.describe(self._env_id, cards), info | {"reason": reason, "legal_moves": moves}

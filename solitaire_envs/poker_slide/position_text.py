@@ -36,13 +36,14 @@ def write(observation: Array, hidden: Cards | None) -> str:
     turns = int(seen["turns_left"])
     hand = [NAMES[int(seen["hand"])], f" # turns left: {turns}"] if turns else []
     reserves = zip(seen["reserves"].tolist(), seen["reserve_state"].tolist(), strict=True)
+    discards = (np.flatnonzero(seen["discarded"]) + FIRST_CARD).astype(np.int8)
     lines = [
         *(written_line(index, names(row)) for index, row in enumerate(seen["grid"])),
         written_line("hand", hand),
         written_line(
             "reserves", (EMPTY_RESERVES.get(use) or NAMES[card] for card, use in reserves)
         ),
-        written_line("discards", names(np.flatnonzero(seen["discarded"]) + FIRST_CARD)),
+        written_line("discards", names(discards)),
     ]
     if hidden is not None:
         lines.append(written_line("stock", map(name_of, hidden[hidden != NO_CARD].tolist())))

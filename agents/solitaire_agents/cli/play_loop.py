@@ -28,7 +28,7 @@ class PlayLoop:
 
     def play(self) -> None:
         """Until the game ends, the player quits, or the input does."""
-        keys = [self._notation.reminder, self._adviser and HINT_KEY, OTHER_KEYS]
+        keys = [self._notation.reminder, HINT_KEY * (self._adviser is not None), OTHER_KEYS]
         reminder = Text.styled(" · ".join(filter(None, keys)), words.FAINT)
         self._show(reminder)
         hinted = False
@@ -62,8 +62,9 @@ class PlayLoop:
         """What this word shows in place of the board, if anything."""
         board, positions = self._board, self._notation.positions
         if typed in ("?", "help"):
-            keys = [self._adviser and HINT_HELP, positions and POSITION_HELP, OTHER_HELP]
-            return "\n".join([self._notation.help, *filter(None, keys)])
+            parts = {HINT_HELP: self._adviser, POSITION_HELP: positions}
+            offered = [line for line, needed in parts.items() if needed is not None]
+            return "\n".join([self._notation.help, *offered, OTHER_HELP])
         if typed in ("p", "position") and positions:
             return board.suits.shown(text.describe(board.header.env_id, board.observation)).rstrip()
         return None
