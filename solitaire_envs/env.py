@@ -66,10 +66,10 @@ class SolitaireEnv(gym.Env[Array, Any]):
             seed = self.np_random_seed
         self._batch.prepare(0, seed, reset)
         self._batch.restart()
-        observation, _, _, _, info = self._advance(False, 0)
+        outcome = self._report()
         if self.render_mode == "human":
             self.render()
-        return observation, info
+        return outcome
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         batch = self._batch
@@ -83,6 +83,13 @@ class SolitaireEnv(gym.Env[Array, Any]):
         if self.render_mode == "human":
             self.render()
         return outcome
+
+    def _report(self) -> tuple[Array, dict[str, Any]]:
+        observation, _, _, _, info = self._advance(False, 0)
+        # The code is loaded now, so steps can go straight to numba, which saves a tenth.
+        entry: Any = self._batch.kernels.advance_one
+        self._batch.advance_one = entry.dispatcher
+        return observation, info
 
     def _advance(
         self, stepping: bool, action: int
@@ -120,8 +127,7 @@ class SolitaireEnv(gym.Env[Array, Any]):
     def observe(self) -> tuple[Array, dict[str, Any]]:
         """The observation and `info` of the game as it stands, such as after `restore_state`."""
         self._batch.require_started()
-        observation, _, _, _, info = self._advance(False, 0)
-        return observation, info
+        return self._report()
 
     def render(self) -> Any:
         return self._renderer.render([0], self.metadata["render_fps"])[0]

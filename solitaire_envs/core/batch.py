@@ -136,6 +136,7 @@ class Batch:
             self.episodes, resets, self.settings, self._starts.view(START), positions
         )
         self.kernels = episode.kernels_for(self.game, self.obs_type)
+        self.advance_one: Any = self.kernels.advance_one
         self._finals = np.empty(
             self._final_rows, episode.final_dtype(self.layout.size, self.actions)
         )
@@ -276,13 +277,6 @@ class Batch:
         names = "observation", "mask", "score", "success", "deal", "illegal"
         observations, *info = (self._finals[name][ended] for name in names)
         return ended, observations.astype(self.obs_dtype, copy=False), make_info(*info)
-
-    def advance_one(self, *arguments: Any) -> Any:
-        """The single env's step. Later calls go straight to numba, which saves a tenth."""
-        entry: Any = self.kernels.advance_one
-        outcome = entry(*arguments)
-        vars(self)["advance_one"] = entry.dispatcher
-        return outcome
 
     def refuse(self, index: int, action: int) -> NoReturn:
         """Say why `episode.is_refused` refused an action."""
