@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import tracemalloc
 
 import gymnasium as gym
 import numpy as np
@@ -203,6 +204,16 @@ def test_no_positions_are_a_batch_too(env_id):
     states = simulator.from_observations(simulator.observe(simulator.deal([])), 0)
     states, rewards = simulator.step(simulator.resample_hidden(states, 0), [], turns_up=[])
     assert len(states) == len(rewards) == len(states.masks) == len(simulator.unseen(states)) == 0
+
+
+@both_games
+def test_a_tree_takes_under_2_kb_a_position(env_id):
+    roots = Simulator(env_id).deal(range(10))
+    tracemalloc.start()
+    tree = roots[np.arange(10_000) % 10]
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 100 < peak / len(tree) < 2000
 
 
 def test_states_and_simulators_pickle_and_damage_is_refused():
