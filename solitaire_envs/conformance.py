@@ -87,12 +87,12 @@ class _Checker:
 
     def check_parts(self) -> None:
         game = self.game
-        fields = game.state.fields or {}
+        fields = game.state.names or ()
         for name, dtype, *_ in outcome_fields(0):
             has_it = name in fields and game.state[name].base == dtype
             self.require(has_it, f"the state needs {name!r}, from outcome_fields")
-        is_pack = game.pack.dtype == np.int8 and game.pack.ndim == 1
-        is_pack &= ((game.pack >= FIRST_CARD) & (game.pack <= LAST_CARD)).all()
+        are_cards = ((game.pack >= FIRST_CARD) & (game.pack <= LAST_CARD)).all()
+        is_pack = game.pack.dtype == np.int8 and game.pack.ndim == 1 and are_cards
         self.require(is_pack, "pack must be a row of card codes, as int8")
         self.require(
             "features" in game.observations, "the default obs_type, 'features', is missing"
