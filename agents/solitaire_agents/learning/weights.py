@@ -126,6 +126,8 @@ def read_json(text: str | bytes, path: Path) -> dict[str, Any]:
         ) from None
     except (ValueError, LookupError, TypeError, RecursionError):
         raise InputError(f"{path} is damaged, or not from solitaire train") from None
+    if isinstance(version, str):
+        raise InputError(f"{path} is damaged: its format must be a number, not {version!r}")
     check_format(path, version, FORMAT)
     return about
 

@@ -128,6 +128,7 @@ def changed(tmp_path, change):
     ("change", "cause"),
     [
         (lambda about, _: about.update(format=2), "format 2.*upgrade"),
+        (lambda about, _: about.update(format="1"), "must be a number"),
         (lambda about, _: about.update(curve=[]), "damaged"),
         (lambda about, _: about.update(ancestors=[3]), "damaged"),
         (lambda about, _: about.pop("settings"), "bad settings"),
