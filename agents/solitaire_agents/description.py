@@ -19,6 +19,8 @@ class GameDescription:
         weights: the file that the agent `ppo` plays with.
         training: for each policy, `"mlp"` too, the settings that differ from the algorithm's.
         steps: how many env steps `train` takes unless told otherwise.
+        rollout: how many of the policy's actions the agent `search` plays after a line, unless
+            told otherwise.
         delay: the seconds between moves in `watch` and `replay`.
         scores: bounds on a game's score, for the interval of a mean when all scores are equal.
     """
@@ -28,6 +30,7 @@ class GameDescription:
     weights: Path | None = None
     training: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     steps: int = 1_000_000
+    rollout: int = 0
     delay: float = 0.6
     scores: tuple[int, int] | None = None
 

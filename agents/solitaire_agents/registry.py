@@ -22,7 +22,7 @@ from solitaire_envs.registry import bare_id
 GENERAL_AGENTS = {
     "random": "solitaire_agents.random_agent:RandomAgent",
     "ppo": "solitaire_agents.learning.agent:shipped",
-    "search": "solitaire_agents.learning.search:make",
+    "search": "solitaire_agents.learning.search:SearchAgent",
 }
 # Called as `factory(path, env_id, seed=seed, **keywords)`.
 RUN_FACTORY = "solitaire_agents.learning.agent:from_run"

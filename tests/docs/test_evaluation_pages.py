@@ -27,6 +27,19 @@ def test_the_code_of_the_evaluation_page_runs():
     assert names["arrays"]["ends"].sum() == 100
 
 
+@pytest.mark.slow
+def test_the_code_of_the_search_page_runs():
+    pytest.importorskip("sb3_contrib")
+    names = run_code_of("search.md")
+    assert len(names["tree"]) == 4 + names["info"]["action_mask"].sum()
+    assert names["odds"].sum() == pytest.approx(1)
+    turned_up = names["simulator"].unseen(names["root"]) - names["simulator"].unseen(names["after"])
+    assert turned_up.reshape(-1, 52).argmax(axis=1).tolist() == names["cards"].tolist()
+    starts = names["simulator"].observe(names["children"]).tolist()
+    assert all(seen in starts for seen in names["begun"].tolist())
+    assert names["result"].mean_score > 150
+
+
 def test_the_agent_of_the_agents_page_plays_alike_in_any_batch():
     mine = run_code_of("agents.md")["Mine"]
     one, other = (evaluate(mine("PokerSlide-v0"), "PokerSlide-v0", 6, batch_size=n) for n in (1, 4))

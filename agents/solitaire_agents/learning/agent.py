@@ -12,7 +12,7 @@ from solitaire_agents.agent import AGENT_ENV_KWARGS, checked_masks
 from solitaire_agents.learning.models import make_policy
 from solitaire_agents.learning.policies import GamePolicy
 from solitaire_agents.learning.settings import Settings
-from solitaire_agents.learning.weights import IMITATED, read_weights, shipped_path
+from solitaire_agents.learning.weights import Weights, read_weights, shipped_path
 from solitaire_agents.seeding import GameStreams
 from solitaire_envs.errors import InputError
 from solitaire_envs.registry import load_game
@@ -78,13 +78,17 @@ def from_run(path: Path, env_id: str, seed: int = 0, **keywords: Any) -> PolicyA
     """The best checkpoint of a run, or a weights file. Spider weights play any Spider id."""
     if keywords:
         raise InputError(f"a trained policy takes no argument {next(iter(keywords))!r}")
-    weights = read_weights(Path(path))
+    policy, weights = load_policy(Path(path), env_id)
+    return PolicyAgent(policy, weights.settings, seed, weights.note, weights.digest)
+
+
+def load_policy(path: Path, env_id: str) -> tuple[BasePolicy, Weights]:
+    weights = read_weights(path)
     if _shape_of(env_id) != _shape_of(weights.settings.env_id):
         raise InputError(f"{path} was trained on {weights.settings.env_id}, not on {env_id}")
     policy = make_policy(weights.settings)
     weights.give_to(policy, path)
-    note = IMITATED if weights.imitated else ""
-    return PolicyAgent(policy, weights.settings, seed, note, weights.digest)
+    return policy, weights
 
 
 def shipped(env_id: str, seed: int = 0) -> PolicyAgent:

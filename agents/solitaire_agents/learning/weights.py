@@ -46,6 +46,11 @@ class Weights:
     def imitated(self) -> bool:
         return any(run["settings"]["imitate"] for run in self.lineage)
 
+    @property
+    def note(self) -> str:
+        """What to say beside their results."""
+        return IMITATED if self.imitated else ""
+
     def part(self, prefix: str) -> dict[str, torch.Tensor]:
         named = self.tensors.items()
         return {name.removeprefix(prefix): part for name, part in named if name.startswith(prefix)}

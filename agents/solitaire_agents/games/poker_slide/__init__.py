@@ -32,6 +32,7 @@ DESCRIPTIONS = {
         policies={"game": f"{__name__}.policy.network:PokerSlidePolicy"},
         weights=Path(__file__).parent / "policy" / "weights" / "PokerSlide-v0.safetensors",
         training=TRAINING,
+        rollout=5,
         scores=(0, 1000),  # No line of the ten scores more than 100.
     )
 }

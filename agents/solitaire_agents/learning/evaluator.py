@@ -1,0 +1,65 @@
+"""A trained policy as a search asks it: how likely each action is, and what a position is worth."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.dqn.policies import DQNPolicy
+from torch import Tensor, nn
+
+from solitaire_agents.learning.features import NEVER
+from solitaire_agents.learning.policies import GamePolicy
+
+POSITIONS_AT_ONCE = 256  # More fall out of the CPU's cache.
+
+
+class Evaluator:
+    """Gives a position the same numbers in a batch of any size.
+
+    Single precision does not: its last bits vary with the batch, and decide a search's many ties.
+    So the policy, which this takes over, computes in double precision, and its results are rounded.
+    """
+
+    def __init__(self, policy: BasePolicy) -> None:
+        self._policy: Any = policy.double()
+        for layer in policy.modules():
+            if list(layer.parameters(recurse=False)):
+                layer.register_forward_pre_hook(_in_double_precision)
+
+    @torch.inference_mode()
+    def log_probs_and_values(
+        self, observations: NDArray[np.int8], masks: NDArray[np.int8]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        parts = (self._logits_and_values(*part) for part in _in_parts(observations, masks != 0))
+        logits, values = map(torch.cat, zip(*parts, strict=True))
+        return logits.log_softmax(1).float().numpy(), values.flatten().float().numpy()
+
+    @torch.inference_mode()
+    def values(
+        self, observations: NDArray[np.int8], masks: NDArray[np.int8]
+    ) -> NDArray[np.float32]:
+        if isinstance(self._policy, DQNPolicy):
+            return self.log_probs_and_values(observations, masks)[1]
+        parts = [self._policy.predict_values(seen) for (seen,) in _in_parts(observations)]
+        return torch.cat(parts).flatten().float().numpy()
+
+    def _logits_and_values(self, seen: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
+        policy = self._policy
+        if isinstance(policy, GamePolicy):
+            return policy.logits_and_values(seen, legal)
+        if isinstance(policy, DQNPolicy):
+            action_values = policy.q_net(seen).where(legal, NEVER)
+            return action_values, action_values.amax(1)
+        logits = policy.get_distribution(seen).distribution.logits
+        return logits.where(legal, NEVER), policy.predict_values(seen)
+
+
+def _in_double_precision(layer: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(x.double() if torch.is_tensor(x) and x.is_floating_point() else x for x in inputs)
+
+
+def _in_parts(*arrays: NDArray[Any]) -> Iterator[tuple[Tensor, ...]]:
+    return zip(*(torch.from_numpy(array).split(POSITIONS_AT_ONCE) for array in arrays), strict=True)
