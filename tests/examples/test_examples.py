@@ -16,22 +16,29 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from harness.pseudo_terminal import Terminal
+from solitaire_agents.records import read_games
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 WITHOUT_PACKAGES = """
 import runpy, sys
+from importlib.machinery import PathFinder
 blocked, sys.argv = sys.argv[1].split(), sys.argv[2:]
-sys.modules.update(dict.fromkeys(set(blocked) - set(sys.modules)))
+class Finder(PathFinder):
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        return None if name in blocked else PathFinder.find_spec(name, path, target)
+sys.meta_path[sys.meta_path.index(PathFinder)] = Finder
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
 # For each example: its arguments, and what must hold of the scores that it prints.
 RUNS = {
+    "curriculum.py": (["8000"], lambda near, further, far, whole: further > 70 > whole),
     "minari_dataset.py": (["--games=2"], lambda mean: mean > 150),
     "own_agent.py": ([], lambda suit_sorter, first_legal: suit_sorter > 60 > 20 > first_legal),
     "random_loop.py": ([], lambda one, mean: 12 < mean < 17),
     "train_sb3.py": (["60000"], lambda random, trained: trained > 2 * random),
-    "tree_search.py": (["--games=1"], lambda score: score > 75),
+    "tree_search.py": (["--games=4"], lambda mean: mean > 100),
 }
 
 
@@ -111,7 +118,28 @@ def test_the_rllib_example_runs_on_a_terminal_with_what_it_names(tmp_path):
     output = run_on_terminal(
         "train_rllib.py", ["--iterations=1", "--workers=1"], tmp_path, local_ray
     )
-    assert "4,000 steps" in output
+    assert re.search(r"\d,\d+ steps: mean return", output), output
+
+
+def test_a_package_that_an_example_does_not_name_cannot_be_imported(tmp_path):
+    (example := tmp_path / "example.py").write_text("import pytest")
+    command = [sys.executable, "-c", WITHOUT_PACKAGES, "pytest", example]
+    assert b"No module named 'pytest'" in subprocess.run(command, capture_output=True).stderr
+
+
+def test_the_tree_search_example_is_an_agent_that_plays_alike_in_any_batch(
+    solitaire, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    command = ["eval", "PokerSlide-v0", "--agent=examples.tree_search:Expectimax", "--games=2"]
+    played = []
+    for size in (1, 2):
+        record = tmp_path / f"{size}.jsonl"
+        options = "--deals=validation", "--set=guesses=2", f"--batch-size={size}", f"--out={record}"
+        assert solitaire(*command, *options)[0] == 0
+        played.append([game.actions for game in read_games(record)])
+    assert played[0] == played[1]
 
 
 def test_the_rllib_example_gives_every_env_its_own_deals(monkeypatch):
