@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,8 +23,9 @@ USE_POSITION = (
 )
 
 _WORD = re.compile(rf"[^{SEPARATORS}\[\]]+")
-# What can set groups of cards apart. The last is a line's end or a hole in a row of cells.
-_DIVIDERS = ["\n", r"\n[^\w\n]*\n", r"[\[\]]", ";", ",", "\t", "[\"']", r"\n|[ ,;\t]{3}"]
+# What can set groups of cards apart: marks, and line ends with or without wide gaps.
+_DIVIDERS = [r"\n[^\w\n]*\n", r"[\[\]]", ";", ",", "\t", "[\"']"]
+_LINE_DIVIDERS = [r"\n", r"\n|\s\s", r"\n|[ ,;\t]{3}"]
 _SIGN_OF_A_POSITION = re.compile(r"(?<!\w)(?:[0-9]:|stock\W?:|\?\?)", re.IGNORECASE)
 
 
@@ -90,10 +92,49 @@ def _cards_in(item: Any) -> int:
 
 
 def _groupings(text: str) -> Iterator[list[int]]:
-    """For each divider, how many cards there are in each of the groups that it makes."""
-    for divider in _DIVIDERS:
-        sizes = [len(_WORD.findall(part)) for part in re.split(divider, text)]
-        yield [size for size in sizes if size]
+    """For each way to divide the text, how many cards there are in each of its groups."""
+    yield from (_sizes(text, divider) for divider in _DIVIDERS)
+    lines = [line for line in text.split("\n") if _WORD.search(line)]
+    by_chance = _sizes(text, "\n") if _are_wrapped(lines) else None
+    for sizes in *(_sizes(text, divider) for divider in _LINE_DIVIDERS), _sizes_with_holes(lines):
+        if sizes != by_chance:
+            yield sizes
+
+
+def _sizes(text: str, divider: str) -> list[int]:
+    return [size for part in re.split(divider, text) if (size := len(_WORD.findall(part)))]
+
+
+def _are_wrapped(lines: list[str]) -> bool:
+    """Whether each line ends only because the next card would not fit, so that it is no group."""
+    rows = [list(_WORD.finditer(line)) for line in lines]
+    width = max((row[-1].end() for row in rows), default=0)
+    return all(
+        row[-1].end() + below[1].start() - below[0].start() > width
+        for row, below in pairwise(rows)
+        if len(below) > 1
+    )
+
+
+def _sizes_with_holes(lines: list[str]) -> list[int]:
+    """The cards of each line, with a 0 where it leaves out a cell that the line above has."""
+    sizes: list[int] = []
+    above: list[str] = []
+    for line in lines:
+        gaps = _WORD.split(line)[:-1]  # One before each card.
+        for place, gap in enumerate(gaps):
+            if place < len(above) and _is_hole(gap, above[place]):
+                sizes += [0, 0]
+            elif place == 0:
+                sizes.append(0)
+            sizes[-1] += 1
+        above = gaps
+    return sizes
+
+
+def _is_hole(gap: str, above: str) -> bool:
+    """One more space is no hole: it aligns a card under a ten."""
+    return len(gap) > len(above) + 1 or any(gap.count(mark) > above.count(mark) for mark in ",;\t")
 
 
 def _refuse_position(env_id: str) -> None:

@@ -50,7 +50,7 @@ class PositionFormat(NamedTuple):
         read: from the text, with its comments cut, and the game's pack to the `Position`.
             It raises an `InputError` that begins with the line.
         look_like_columns: whether a deck whose cards stand in groups of these sizes shows the
-            table, and not the order of dealing.
+            table, and not the order of dealing. A size of 0 is a hole in a row of cards.
     """
 
     help: str

@@ -1,7 +1,7 @@
 """Spider's positions as text: ours, written and read, and other programs', read."""
 
 import re
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import MOST_FACE_DOWN, TALLEST, follows_in_rank
 from solitaire_envs.spider.observation import CARDS, FIRST_IN_STOCK, HIDDEN
 from solitaire_envs.spider.rules import CARDS as DECK_SIZE
-from solitaire_envs.spider.rules import FOUNDATIONS, LAID_OUT, STOCK
+from solitaire_envs.spider.rules import DEALS, FOUNDATIONS, LAID_OUT, STOCK
 from solitaire_envs.spider.written_table import Pile, WrittenTable
 from solitaire_envs.suits import Suits
 from solitaire_envs.written import quoted, spelled
@@ -159,6 +159,7 @@ def _turned_down(table: WrittenTable) -> WrittenTable:
 
 def _position_of(table: WrittenTable, pack: Cards) -> Position:
     _check_sizes(table)
+    _check_order(table)
     known = [card for card in table.cards() if card.code != FACE_DOWN]
     suits = Suits.of((card.code for card in known), pack)
     for card in known:
@@ -208,13 +209,45 @@ def _check_sizes(table: WrittenTable) -> None:
         raise InputError(f"line {line}: there are at most {FOUNDATIONS} foundations")
 
 
+def _check_order(table: WrittenTable) -> None:
+    """A move lays a card on the next rank, so only a deal can lay one on any other face-up card."""
+    deals = DEALS - len(table.stock.cards) // COLUMNS
+    for index, (cards, line) in enumerate(table.columns):
+        out_of_order = sum(
+            not (under.face_down or card.face_down or follows_in_rank(card.code, under.code))
+            for under, card in pairwise(cards)
+        )
+        if out_of_order > deals:
+            raise InputError(
+                f"line {line}: column {index} has more face-up cards out of order ({out_of_order}) "
+                f"than deals from the stock ({deals}); write face-down cards like [9S] or ??"
+            )
+
+
 def look_like_columns(sizes: list[int]) -> bool:
-    with_stock = [height + STOCK // COLUMNS for height in OPENING_HEIGHTS]
-    tens = (sorted(sizes[first : first + COLUMNS]) for first in range(min(len(sizes), DECK_SIZE)))
-    # Five full rows, and a sixth whose four cards stand apart, above the long columns.
+    with_stock = [height + DEALS for height in OPENING_HEIGHTS]
+    splits = (sizes[:COLUMNS], sizes[COLUMNS:]), (sizes[-COLUMNS:], sizes[:-COLUMNS])
+    return (
+        sorted(sizes) == with_stock
+        or any(sorted(ten) == OPENING_HEIGHTS and _look_like_stock(rest) for ten, rest in splits)
+        or _look_like_rows(sizes)
+    )
+
+
+def _look_like_stock(sizes: list[int]) -> bool:
+    """Even groups or long ones, and not just more lines of about five cards."""
+    return len(set(sizes[:-1])) <= 1 or max(sizes) > max(OPENING_HEIGHTS)
+
+
+def _look_like_rows(sizes: list[int]) -> bool:
+    """Five full rows, and a sixth with a hole before one of its four cards."""
     rows, spare = divmod(LAID_OUT, COLUMNS)
-    apart = sizes[: rows + spare] == [COLUMNS] * rows + [1] * spare and sizes[-1] != 1
-    return apart or any(ten in (OPENING_HEIGHTS, with_stock) for ten in tens)
+    so_far = list(accumulate(sizes[rows:]))
+    return (
+        sizes[:rows] == [COLUMNS] * rows
+        and spare in so_far
+        and 0 in sizes[rows : rows + so_far.index(spare)]
+    )
 
 
 POSITIONS = PositionFormat(HELP, write, read, look_like_columns)

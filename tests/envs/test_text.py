@@ -137,6 +137,11 @@ def test_the_long_columns_may_stand_anywhere():
     assert np.array_equal(columns[::-1], spider.OPEN_CARDS.split(opening(CARDS))["columns"])
 
 
+def test_each_deal_can_leave_one_card_out_of_order():
+    text = TABLE.replace("9S 8S 7S AH", "9S 8S AH 7S")
+    assert "5: 9S 8S AH 7S\n" in describe(SPIDER, parse_position(SPIDER, text))
+
+
 def test_solvitaire_in_mid_game():
     run = stacked.descending("S")
     piles = [["Kh", "2H"], stacked.descending("H", high="Q", low="3"), ["AH"], *[[]] * 7]
@@ -149,6 +154,13 @@ def test_solvitaire_in_mid_game():
 
 ROWS = "".join(" ".join(CARDS[first : first + 10]) + "\n" for first in range(0, 104, 10))
 FROM_ONE = re.sub(r"(?m)^\d", lambda number: str(int(number[0]) + 1), TABLE)
+FOUR_NINES = TABLE.replace("8S 7S AH", "9S 9S 8S").replace("9H", "9S")
+ONE_UNMARKED = f"0: {' '.join(COLUMNS[0])}\n" + "".join(
+    [
+        *(f"{i}: {'?? ' * (len(COLUMNS[i]) - 1)}{COLUMNS[i][-1]}\n" for i in range(1, 10)),
+        "stock: 50",
+    ]
+)
 WRONG_SPIDER = {
     "there are no cards": "# nothing\n",
     "line 1: 'My' is not a card": "My game\n" + PLAIN,
@@ -168,7 +180,9 @@ WRONG_SPIDER = {
     "line 7: AD is of one suit too many": TABLE.replace("AH", "AD"),
     "line 7: .* the last card of column 5 is face down": TABLE.replace("9S 8S 7S AH", "?? " * 4),
     "line 2: .* face-down card lies on a face-up one": TABLE.replace("9H", "[9H]"),
-    "line 7: .* more of 9C than": TABLE.replace("8S 7S AH", "9S " * 3).replace("S", "C"),
+    "line 7: .* more of 9C than": FOUR_NINES.replace("S", "C"),
+    r"line 1: column 0 .* deals from the stock \(0\); .* like \[9S\]": ONE_UNMARKED,
+    r"line 7: column 5 .* out of order \(3\) .* \(2\)": TABLE.replace("9S 8S 7S", "7S 8S 9S"),
     "line 1: .* these have 10, 10, .* with --deck": ROWS,
     "line 2: .* these have 6, 4, 6": PLAIN.replace(" ".join(COLUMNS[1]), " ".join(COLUMNS[1][2:])),
     "line 1: 'AS' stands outside the lists": "[KS QS] AS",

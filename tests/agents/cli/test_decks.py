@@ -1,4 +1,7 @@
+import itertools
 import json
+import pprint
+import textwrap
 
 import gymnasium as gym
 import numpy as np
@@ -143,6 +146,10 @@ COLUMN_SHAPES = {
     "json, a card a line": json.dumps(PILES, indent=1),
     "semicolons": joined(PILES, "; "),
     "commas": joined(PILES, ", "),
+    "two spaces": joined(PILES, "  "),
+    "two spaces, and the stock below": joined([[joined(PILES[:10], "  ")], PILES[10]]),
+    "stock in sixes": joined(PILES[:10]) + "\n" + textwrap.fill(" ".join(PILES[10]), 17),
+    "stock wrapped": joined(PILES[:10]) + "\n" + textwrap.fill(", ".join(PILES[10]), 50),
     "blocks": joined(PILES, "\r\n\r\n", "\r\n"),
     "rows, long columns apart": joined(
         [*np.reshape(SPIDER_CARDS[:50], (5, 10)), [",,,".join(SPIDER_CARDS[50:54])], PILES[10]],
@@ -166,6 +173,51 @@ def test_a_deck_shaped_like_columns_is_sent_to_position(deck):
 def test_a_deck_in_lines_of_any_one_length_is_in_dealing_order(width):
     lines = [SPIDER_CARDS[first : first + width] for first in range(0, 104, width)]
     assert tidy_deck(SPIDER, joined(lines)) == SPIDER_CARDS
+
+
+@pytest.mark.parametrize(("within", "empty"), [(" ", "  "), (",", ""), ("\t", ""), ("   ", "  ")])
+def test_a_table_drawn_in_rows_is_refused_wherever_its_long_columns_stand(within, empty):
+    for long in itertools.combinations(range(10), 4):
+        cards = iter(SPIDER_CARDS[50:54])
+        sixth = [next(cards) if column in long else empty for column in range(10)]
+        text = joined([*np.reshape(SPIDER_CARDS[:50], (5, 10)), sixth, PILES[10]], within=within)
+        if long == (0, 1, 2, 3):
+            assert tidy_deck(SPIDER, text) == SPIDER_CARDS
+        else:
+            with pytest.raises(ValueError, match="looks like columns"):
+                tidy_deck(SPIDER, text)
+
+
+def with_tens(deal):
+    cards = solitaire_envs.deck(SPIDER, deal)
+    return cards, [card.replace("T", "10") for card in cards]
+
+
+@pytest.mark.parametrize("cell", ["{}", "{:>3}", "{:<3}", "{:>4}", "'{}',"])
+@pytest.mark.parametrize("indent", ["", "    ", "\t"])
+def test_an_aligned_deck_is_in_dealing_order(cell, indent):
+    for cards, typed in map(with_tens, range(20)):
+        rows = np.split([cell.format(card) for card in typed], [10, 20, 30, 40, 50, 54, 79])
+        assert tidy_deck(SPIDER, textwrap.indent(joined(rows), indent)) == cards
+
+
+@pytest.mark.slow
+def test_a_deck_wrapped_at_any_width_is_in_dealing_order():
+    # At these widths a ten decides between five cards and six, or between ten and eleven.
+    close = [(width, deal) for width in (17, 32, 36, 66) for deal in range(150)]
+    for width, deal in [*close, *itertools.product(range(8, 121), range(3))]:
+        cards, typed = with_tens(deal)
+        assert tidy_deck(SPIDER, textwrap.fill(" ".join(typed), width)) == cards
+        assert tidy_deck(SPIDER, pprint.pformat(typed, width=width, compact=True)) == cards
+
+
+def test_columns_with_tens_are_not_taken_for_a_wrapped_deck():
+    for _, typed in map(with_tens, range(50)):
+        columns = [typed[column:54:10] for column in range(10)]
+        dealt_on = [cards + typed[54 + index :: 10] for index, cards in enumerate(columns)]
+        for groups in [*columns, *np.reshape(typed[54:], (10, 5))], dealt_on[::-1]:
+            with pytest.raises(ValueError, match="looks like columns"):
+                tidy_deck(SPIDER, joined(groups))
 
 
 def test_eval_plays_a_deck_as_it_plays_its_deal(saved, tmp_path, capsys):
