@@ -212,7 +212,8 @@ class Batch:
             chosen = weighted(episodes_in(self.kind, positions)["deal"], weights)
         else:
             chosen = weighted(deal_numbers("starts", starts), weights)
-            warn_of_test_deals("set_starts", chosen["deal"].min())
+        if (numbers := chosen["deal"][chosen["deal"] != episode.NO_DEAL]).size:
+            warn_of_test_deals("set_starts", numbers.min())
         self._starts, self._positions = chosen, positions.copy()
         self.games = self.games._replace(
             starts=chosen, positions=episodes_in(self.kind, self._positions)

@@ -10,7 +10,7 @@ from scipy import stats
 
 from harness import ONE_ID_A_GAME, POKER_SLIDE
 from harness.wandering import same, wander_batch
-from solitaire_envs import Simulator, deck, sample_actions
+from solitaire_envs import Simulator, States, deck, sample_actions
 from solitaire_envs.errors import InputError
 
 NUMBERS = [2**32 + offset for offset in range(5)]
@@ -102,6 +102,18 @@ def test_drawing_test_deals_by_number_warns(make):
         warnings.simplefilter("error")
         for deals in ["test", "train", (1_000_000, 5), (2**32, 200)]:
             make(deals=deals).set_starts(NUMBERS)
+
+
+def test_states_of_test_deals_warn_and_those_of_no_deal_do_not():
+    simulator = Simulator("PokerSlide-v0", obs_type="cards")
+    envs, dealt = gym.make_vec("PokerSlide-v0", 2), simulator.deal([2**32, 17])
+    guessed = simulator.from_observations(simulator.observe(dealt), 0)
+    with pytest.warns(UserWarning, match="draws test deals"):
+        envs.set_starts(States.concatenate([guessed, dealt]))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        envs.set_starts(guessed)
+        envs.set_starts(States.concatenate([guessed, dealt[0]]))
 
 
 @every_kind
