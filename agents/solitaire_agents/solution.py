@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.agent import Scratch, checked_masks, new_games
+from solitaire_envs.cards import FACE_DOWN
 from solitaire_envs.errors import InputError
 from solitaire_envs.registry import load_game
 from solitaire_envs.simulator import Simulator
@@ -53,13 +54,16 @@ class Solver(abc.ABC):
         """The best line found from one `"cards"` observation of an env with `open_cards=True`."""
 
     def batch_of(self, observation: NDArray[np.int8]) -> NDArray[np.int8]:
-        """What `solve` was given, as a batch of one, if it has the right shape."""
+        """What `solve` was given, as a batch of one, if it has the right shape and every card."""
         if np.shape(observation) != (self._layout.size,):
             raise InputError(
                 f"solve takes one observation, of shape ({self._layout.size},), not "
                 f'{np.shape(observation)}: make the env with obs_type="cards" and open_cards=True'
             )
-        return np.asarray(observation)[None]
+        batch = self._layout.rows(np.asarray(observation)[None])
+        if (self._layout.split(batch)["hidden"] == FACE_DOWN).any():
+            raise InputError("the solver must know every card, and this position has unknown ones")
+        return batch
 
     def act(
         self,

@@ -1,5 +1,6 @@
 """The agent `search`: it asks `Lookahead` for a line, and plays it until a card shows."""
 
+import functools
 import math
 import os
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import checked_masks, new_games
+from solitaire_agents.agent import Scratch, checked_masks, new_games
 from solitaire_agents.description import description_of
 from solitaire_agents.learning.agent import load_policy
 from solitaire_agents.learning.evaluator import Evaluator
@@ -53,7 +54,7 @@ class SearchAgent:
         # Even for weights that were trained without it, since lines would otherwise loop.
         rules = {"no_repeats": True} if "no_repeats" in tuning else {}
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards", **rules}
-        self._simulator = Simulator(env_id, **self.env_kwargs)
+        self._simulator = Scratch(functools.partial(Simulator, env_id, **self.env_kwargs))
         as_trained = Simulator(env_id, **trained.settings.env_kwargs | rules)
         self._lookahead = Lookahead(
             as_trained, Evaluator(policy), tuning["gamma"], tuning["move_cost"], effort, rollout
@@ -61,7 +62,8 @@ class SearchAgent:
         self._seed, self._actions = whole_number("seed", seed, 0), load_game(env_id).actions
         # For each slot: the rest of its line, and the position that its last action should give.
         self._plans: list[list[int]] = []
-        self._expected: States = self._simulator.deal([])
+        with self._simulator as simulator:
+            self._expected: States = simulator.deal([])
 
     def act(
         self,
@@ -69,7 +71,16 @@ class SearchAgent:
         masks: NDArray[np.int8],
         first: NDArray[np.bool_] | None = None,
     ) -> NDArray[np.int64]:
-        simulator, observations = self._simulator, self._simulator.layout.rows(observations)
+        with self._simulator as simulator:
+            return self._act(simulator, simulator.layout.rows(observations), masks, first)
+
+    def _act(
+        self,
+        simulator: Simulator,
+        observations: NDArray[np.int8],
+        masks: NDArray[Any],
+        first: NDArray[np.bool_] | None,
+    ) -> NDArray[np.int64]:
         masks = checked_masks(masks, len(observations), self._actions) != 0
         begun = new_games(first, len(masks), len(self._plans))
         if len(masks) != len(self._plans):

@@ -1,18 +1,21 @@
 """What the simple agents do with observations that are not as the env gave them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import gymnasium as gym
 import numpy as np
 import pytest
 
 from harness import ONE_ID_A_GAME, POKER_SLIDE
 from solitaire_agents import make
+from solitaire_envs.cards import CODES, FIRST_CARD
 from solitaire_envs.errors import InputError
 
 SPIDER = "Spider-2Suit-v0"
 
 
 def opening(name, env_id, **arguments):
-    if name == "ppo":
+    if name in ("ppo", "search"):
         pytest.importorskip("sb3_contrib")
     agent = make(name, env_id)
     envs = gym.make_vec(env_id, 3, **agent.env_kwargs, **arguments)
@@ -44,3 +47,34 @@ def test_an_impossible_running_game_is_refused_with_the_cause(name, env_id, fiel
         agent.act(observations, masks)
     masks[2] = 0
     assert masks[[0, 1], agent.act(observations, masks)[:2]].all()
+
+
+def test_spiders_greedy_plays_the_cards_of_any_id_and_refuses_those_of_none():
+    ids = [f"Spider-{suits}Suit-v0" for suits in (1, 2, 4)]
+    for env_id in ids:
+        agent, layout, observations, masks = opening("greedy", env_id)
+        own = agent.act(observations, masks)
+        for other in ids:
+            assert np.array_equal(make("greedy", other).act(observations, masks), own)
+        columns = layout.split(observations)["columns"][1]
+        columns[columns >= FIRST_CARD] = CODES["KC"]
+        with pytest.raises(InputError, match=r"position 1 is impossible: .* more of KC"):
+            agent.act(observations, masks)
+
+
+@pytest.mark.parametrize("name", ["greedy", pytest.param("search", marks=pytest.mark.slow)])
+def test_an_agent_that_remembers_refuses_a_second_thread(name):
+    agent, _, observations, masks = opening(name, SPIDER)
+    refusals = []
+
+    class Interrupting:
+        """A `first` that calls the agent from another thread while it is being read."""
+
+        def __array__(self, *arguments, **keywords):
+            with ThreadPoolExecutor(1) as other:
+                refusals.append(other.submit(agent.act, observations, masks).exception())
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        agent.act(observations, masks, Interrupting())
+    assert isinstance(refusals[0], RuntimeError) and "one for each thread" in str(refusals[0])

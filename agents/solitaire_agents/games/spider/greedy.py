@@ -11,19 +11,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import checked_masks, new_games
+from solitaire_agents.agent import Scratch, checked_masks, new_games
 from solitaire_agents.games.bits import any_legal
 from solitaire_envs.cards import rank_of, suit_of
 from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.game import POSSIBLE, Array, Fault, refuse_fault
+from solitaire_envs.game import POSSIBLE, Array, Fault, Record, refuse_fault
+from solitaire_envs.registry import load_game
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import ACTIONS, DEAL, NO_ACTION, RESIGN
 from solitaire_envs.spider.column import Column
-from solitaire_envs.spider.observation import FAULTS, read_layout
+from solitaire_envs.spider.observation import FAULTS, TOO_MANY, read_table
 from solitaire_envs.spider.rules import TABLE, Table, move_for
 
 # The kinds of move, worst first.
 USELESS, FILLS, LENGTHENS, DIGS, STACKS, JOINS = range(6)
+SUIT_COUNTS = (1, 2, 4)
 
 
 @kernel
@@ -56,14 +58,25 @@ def best_move(table: Table, legal: Array, filling: bool) -> tuple[int, int]:
     return best_action, best[0]
 
 
+@kernel
+def read_of_any_id(cards: Record, suits: int, table: Table) -> Fault:
+    """Greedy plays the cards of any Spider id. If they fit none, the fault is that of `suits`."""
+    fault = read_table(cards, suits, table)
+    if fault[0] == TOO_MANY:
+        for other in SUIT_COUNTS:
+            if read_table(cards, other, table)[0] == POSSIBLE:
+                return POSSIBLE, 0
+    return fault
+
+
 @entry
 def choose(
-    observations: Array, masks: Array, filling: Array, tables: Array, actions: Array
+    observations: Array, masks: Array, suits: int, filling: Array, tables: Array, actions: Array
 ) -> tuple[int, Fault]:
     """Stops at the first impossible observation, and returns it with its fault."""
     for game in range(len(actions)):
         legal = masks[game]
-        fault = read_layout(observations[game], tables[0])
+        fault = read_of_any_id(observations[game], suits, tables[0])
         if fault[0] != POSSIBLE and any_legal(legal):
             return game, fault
         action, kind = best_move(tables[0], legal, filling[game])
@@ -77,6 +90,9 @@ def choose(
 class GreedySpider:
     def __init__(self, env_id: str, seed: int = 0) -> None:
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
+        self._suits = len({suit_of(card) for card in load_game(env_id).pack.tolist()})
+        self._tables = Scratch(np.zeros, 1, TABLE)
+        # Guarded by the scratch but not in it, so that a copy plays on as the original would.
         self._filling = np.empty(0, np.bool_)
 
     def act(
@@ -87,10 +103,11 @@ class GreedySpider:
     ) -> NDArray[np.int64]:
         seen = CARDS.records(observations)
         masks = checked_masks(masks, len(seen), ACTIONS)
-        begun = new_games(first, len(seen), len(self._filling))
-        filling = np.resize(self._filling, len(seen)) & ~begun
         actions = np.empty(len(seen), np.int64)
-        game, fault = choose(seen, masks, filling, np.zeros(1, TABLE), actions)
-        refuse_fault(FAULTS, fault, game, len(seen))
-        self._filling = filling
+        with self._tables as tables:
+            begun = new_games(first, len(seen), len(self._filling))
+            filling = np.resize(self._filling, len(seen)) & ~begun
+            game, fault = choose(seen, masks, self._suits, filling, tables, actions)
+            refuse_fault(FAULTS, fault, game, len(seen))
+            self._filling = filling
         return actions

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from solitaire_agents.games.poker_slide.solver.beam import BeamSearch
 from solitaire_agents.games.poker_slide.solver.nodes import final_score
 from solitaire_agents.solution import Solution, Solver
-from solitaire_envs.cards import FACE_DOWN
 from solitaire_envs.core.arguments import positive_number, whole_number
 from solitaire_envs.core.reading import read_states
 from solitaire_envs.errors import InputError
-from solitaire_envs.poker_slide import OPEN_CARDS, define
+from solitaire_envs.poker_slide import define
 from solitaire_envs.poker_slide.actions import ACTIONS
 
 GAME = define()
@@ -39,9 +38,7 @@ class PokerSlideSolver(Solver):
 
     def solve(self, observation: NDArray[np.int8]) -> Solution:
         """The best line found from one `"cards"` observation of an env with `open_cards=True`."""
-        (table,) = read_states(GAME, np.asarray(observation)[None], open_cards=True)["table"]
-        if (OPEN_CARDS.split(np.asarray(observation))["hidden"] == FACE_DOWN).any():
-            raise InputError("the solver must know every card, and this position has unknown ones")
+        (table,) = read_states(GAME, self.batch_of(observation), open_cards=True)["table"]
         if table["turns_left"] == 0:
             return Solution([], exhaustive=True)
         search = BeamSearch(self._width)

@@ -15,14 +15,11 @@ from solitaire_agents.games.spider.solver.search import SEARCH, explore
 from solitaire_agents.games.spider.solver.shorten import NEAR_SLOTS, shorten
 from solitaire_agents.games.spider.solver.tree import MOST_NODES
 from solitaire_agents.solution import Solution, Solver
-from solitaire_envs.cards import FACE_DOWN
 from solitaire_envs.compiled import entry
 from solitaire_envs.core.arguments import positive_number, whole_number
 from solitaire_envs.core.reading import read_states
-from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array, record
 from solitaire_envs.registry import bare_id, load_game
-from solitaire_envs.spider import OPEN_CARDS
 from solitaire_envs.spider.rules import FOUNDATIONS
 
 POSITIONS = 50_000_000  # In all attempts together, at effort 1.
@@ -105,8 +102,6 @@ class SpiderSolver(Solver):
         """
         game = load_game(self._env_id, deal_on_empty=self._deal_on_empty)
         states = read_states(game, self.batch_of(observation), open_cards=True)
-        if (OPEN_CARDS.split(np.asarray(observation))["hidden"] == FACE_DOWN).any():
-            raise InputError("the solver must know every card, and this position has unknown ones")
         score = int(states[0]["score"])
         actions = played_to_the_end(game, states, [], score)
         needs_every_move = False
