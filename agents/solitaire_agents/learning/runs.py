@@ -70,11 +70,10 @@ def own_logs(folder: Path) -> set[str]:
     """The names of the TensorBoard files that the folder's run wrote."""
     if not (folder / ABOUT).exists():
         return set()
-    present, listed = event_files(folder / TENSORBOARD), _read_about(folder).get("logs")
-    if isinstance(listed, list):
-        return {name for name in present if name in listed}
-    # Runs of 0.1.0 have no list, and a link may lead to logs that they share with others.
-    return set() if (folder / TENSORBOARD).is_symlink() else present
+    listed = _read_about(folder).get("logs")
+    if not isinstance(listed, list):  # Runs of 0.1.0 have none, so any file may be the user's.
+        return set()
+    return {name for name in event_files(folder / TENSORBOARD) if name in listed}
 
 
 def clear(folder: Path, logs: set[str], spared: Path | None) -> None:

@@ -17,6 +17,7 @@ from stable_baselines3.common.policies import BasePolicy
 from solitaire_agents.description import DESCRIPTIONS, description_of
 from solitaire_agents.learning.settings import Settings, choose
 from solitaire_agents.tensor_files import check_format, digest_of, read_tensors, write_tensors
+from solitaire_envs.core.arguments import one_of
 from solitaire_envs.errors import InputError
 
 FORMAT = 1
@@ -142,6 +143,8 @@ def read_settings(about: Mapping[str, Any], path: Path) -> Settings:
         # A `module:` prefix would import what the file names.
         if ":" in about["settings"]["env_id"]:
             raise InputError("the env id has a module prefix")
+        for name in about["settings"]:
+            one_of("the name of a setting", name, Settings.__annotations__)
         return choose(**about["settings"])
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} has bad settings: {error}") from None

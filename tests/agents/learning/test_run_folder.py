@@ -167,12 +167,22 @@ def test_overwriting_removes_only_what_the_run_wrote(run, linked, tmp_path):
     assert (len(old), old & set(logs.iterdir()), logs.is_symlink()) == (2, set(), linked)
 
 
-def test_overwriting_a_run_of_the_first_release_removes_its_log(run):
+def test_overwriting_a_run_of_the_first_release_removes_no_log(run):
     about = json.loads((run / "run.json").read_text())
     (name,) = about.pop("logs")
     (run / "run.json").write_text(json.dumps(about))
+    (run / "tensorboard" / OTHERS_LOG).write_text("mine")
     train(POKER, run, overwrite=True, **TINY | {"steps": 128})
-    assert not (run / "tensorboard" / name).exists()
+    assert (run / "tensorboard" / OTHERS_LOG).read_text() == "mine"
+    assert not {name, OTHERS_LOG} & set(json.loads((run / "run.json").read_text())["logs"])
+
+
+def test_an_unknown_setting_is_named(run, refusal):
+    about = json.loads((run / "run.json").read_text())
+    about["settings"]["colour"] = "red"
+    (run / "run.json").write_text(json.dumps(about))
+    said = refusal(run, "--resume")
+    assert "the name of a setting must be one of 'env_id', " in said and "not 'colour'" in said
 
 
 def test_nothing_is_overwritten_if_the_log_cannot_be_opened(run, refusal):
