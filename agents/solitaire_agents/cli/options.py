@@ -88,10 +88,21 @@ def _name_and_value(setting: str) -> tuple[str, Any]:
     name, equals, text = (part.strip() for part in setting.partition("="))
     if not (name and equals):
         raise InputError(f"--set takes NAME=VALUE, not {setting!r}")
+    value = _value_of(text)
+    try:
+        json.dumps(value, allow_nan=False)  # Records are JSON, which has no NaN or infinity.
+    except ValueError:
+        raise InputError(
+            f"{name} must be a finite number, or hold only such, not {text!r}"
+        ) from None
+    return name, value
+
+
+def _value_of(text: str) -> Any:
     # JSON in lower case too, for Python's True and False.
     for read in int, float, json.loads, lambda word: json.loads(word.lower()):
         try:
-            return name, read(text)
+            return read(text)
         except (ValueError, RecursionError):
             continue
-    return name, text
+    return text

@@ -44,6 +44,8 @@ class AgentSpec(NamedTuple):
     for_workers: str | Agent
     digest: str | None
     note: str
+    # Then an equal digest proves little: the model that the function calls may have changed.
+    digest_is_of_source: bool = False
 
 
 def agent_spec(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any]) -> AgentSpec:
@@ -60,7 +62,8 @@ def agent_spec(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any
         agent, digest = FunctionAgent(given), digest_of(given) or _source_digest(given)
     else:
         agent, digest = check_agent(given, name), digest_of(given)
-    return AgentSpec(agent, origin, agent, digest, _note_of(given))
+    of_source = digest is not None and digest_of(given) is None
+    return AgentSpec(agent, origin, agent, digest, _note_of(given), of_source)
 
 
 def digest_of(agent: object) -> str | None:

@@ -34,7 +34,7 @@ class Result:
         cpu_seconds: of play in this run, summed over the workers.
         open_cards: whether the observations held the hidden cards.
         resumed_on_trust: whether games were resumed with no digest to show that they are this
-            agent's.
+            agent's, or with only that of a function's source.
     """
 
     env_id: str
@@ -72,7 +72,12 @@ class Tally:
         self.games += 1
 
     def result(
-        self, header: Header, first_deal: int | None, resumed: int, cpu_seconds: float
+        self,
+        header: Header,
+        first_deal: int | None,
+        resumed: int,
+        cpu_seconds: float,
+        on_trust: bool,
     ) -> Result:
         wins = self.endings["won"]
         bounds = description_of(header.env_id).scores
@@ -95,5 +100,5 @@ class Tally:
             resumed=resumed,
             cpu_seconds=cpu_seconds,
             open_cards=header.open_cards,
-            resumed_on_trust=resumed > 0 and header.agent_digest is None,
+            resumed_on_trust=on_trust,
         )

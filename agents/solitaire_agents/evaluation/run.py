@@ -87,11 +87,15 @@ def evaluate(
             writer = stack.enter_context(open_record(out, header, numbers, cards, tally, report))
             stored = writer.header
         resumed = tally.games
-        if resumed and stored.agent_digest is None:
+        on_trust = resumed > 0 and (stored.agent_digest is None or spec.digest_is_of_source)
+        if on_trust:
             _log.warning(
-                "%s has no digest of its agent, so its games are assumed to be those of this %s; "
+                "%s has %s, so its games are assumed to be those of this %s; "
                 "if that has changed, write to another file",
                 printable(out),
+                "no digest of its agent"
+                if stored.agent_digest is None
+                else "a digest of the function's source alone, not of what it calls",
                 printable(header.agent),
             )
         slots = min(batch_size or _default_batch_size(len(numbers), workers.size), len(numbers))
@@ -105,7 +109,7 @@ def evaluate(
                 tally.add(game)
             cpu_seconds += batch.cpu_seconds
             report(tally.games, len(numbers))
-    return tally.result(stored, None if cards else numbers[0], resumed, cpu_seconds)
+    return tally.result(stored, None if cards else numbers[0], resumed, cpu_seconds, on_trust)
 
 
 def _header(spec: AgentSpec, env_id: str, env_kwargs: Mapping[str, Any]) -> Header:

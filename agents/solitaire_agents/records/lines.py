@@ -89,7 +89,10 @@ class Header:
         )
 
     def to_line(self) -> str:
-        return _line({"format": FORMAT} | dataclasses.asdict(self))
+        try:
+            return _line({"format": FORMAT} | dataclasses.asdict(self))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"agent_kwargs cannot be written to a record: {error}") from None
 
     @classmethod
     def from_json(cls, fields: Any) -> "Header":

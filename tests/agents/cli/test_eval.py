@@ -104,6 +104,12 @@ def test_a_setting_is_a_number_or_json_or_else_text(text, value):
     assert (parsed, type(parsed["name"])) == ({"name": value}, type(value))
 
 
+@pytest.mark.parametrize("text", ["NaN", "-inf", "1e999", "[1, Infinity]", '{"a": NaN}'])
+def test_a_setting_that_is_not_finite_is_refused(text):
+    with pytest.raises(ValueError, match="x must be a finite number"):
+        parse_settings([f"x={text}"])
+
+
 def test_what_an_agent_prints_stays_out_of_the_results_but_its_note_is_in(
     tmp_path, monkeypatch, capsys
 ):

@@ -7,7 +7,8 @@ import pytest
 
 from solitaire_agents import evaluate
 from solitaire_agents.evaluation.player import Job, Player
-from solitaire_agents.records import Header, VerificationError, read_header
+from solitaire_agents.records import Header, RecordWriter, VerificationError, read_header
+from solitaire_envs.errors import InputError
 
 POKER = "PokerSlide-v0"
 
@@ -38,12 +39,37 @@ def test_a_digest_tells_a_changed_agent_from_the_records(digest, stored, out, ca
     assert out.read_bytes() == before
 
 
+def test_a_function_known_by_its_source_alone_is_resumed_on_trust(out, caplog):
+    def policy(observation, mask):
+        return mask.argmax()
+
+    assert not evaluate(policy, POKER, 2, out=out).resumed_on_trust
+    before = out.read_bytes()
+    assert caplog.text == ""
+    assert evaluate(policy, POKER, 2, out=out).resumed_on_trust
+    assert "source alone, not of what it calls, so its games are assumed" in caplog.text
+
+    def policy(observation, mask):
+        return mask.nonzero()[0][-1]
+
+    with pytest.raises(ValueError, match="agent_digest is"):
+        evaluate(policy, POKER, 3, out=out)
+    assert out.read_bytes() == before
+
+
+def test_a_keyword_that_json_cannot_hold_is_refused_before_a_file_is_made(out):
+    with pytest.raises(InputError, match="agent_kwargs cannot be written to a record: keys must"):
+        RecordWriter(out, Header.of(POKER, "mine", agent_kwargs={"m": {(1, 2): 3}}))
+    assert not out.exists()
+
+
 def test_a_functions_own_digest_stands_in_for_its_source(out):
     def policy(observation, mask):
         return mask.argmax()
 
     policy.digest = "first weights"
     evaluate(policy, POKER, 1, out=out)
+    assert not evaluate(policy, POKER, 1, out=out).resumed_on_trust
     policy.digest = "second weights"
     with pytest.raises(ValueError, match="'first weights' against 'second weights'"):
         evaluate(policy, POKER, 2, out=out)
