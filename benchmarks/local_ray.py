@@ -29,6 +29,8 @@ def local_cluster(cpus: int) -> Iterator[dict[str, str]]:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         environment = os.environ | {
             "HOME": home,
+            # gRPC's fork handlers sometimes abort the server that Ray starts for a client.
+            "GRPC_ENABLE_FORK_SUPPORT": "0",
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_USAGE_STATS_ENABLED": "0",
