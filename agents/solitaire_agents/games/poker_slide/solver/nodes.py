@@ -12,7 +12,7 @@ from solitaire_agents.games.poker_slide.planner.value import (
     rate_plays,
     score_last_plays,
 )
-from solitaire_envs.compiled import entry, kernel
+from solitaire_envs.compiled import as_int, entry, kernel
 from solitaire_envs.core.deals import scramble
 from solitaire_envs.game import Record, record
 from solitaire_envs.poker_slide import rules
@@ -49,7 +49,7 @@ def set_hashes(weights: Weights, shapes: Shapes, workspace: Workspace, node: Rec
         target = workspace.chosen[order]
         node.layout ^= pair_hash(target, after.keys[target])
         if KIND_BY_LOSSES[target, 0] != FOUR:
-            node.plan ^= pair_hash(target, np.int32(after.homes[target]))
+            node.plan ^= pair_hash(target, as_int(after.homes[target]))
     # The reserves are alike, so they all count as one more cell.
     for cell in range(CELLS + RESERVES):
         card = table.grid[cell] if cell < CELLS else table.reserves[cell - CELLS]
