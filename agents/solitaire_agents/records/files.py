@@ -101,7 +101,7 @@ class RecordWriter:
 
     Each game that the file holds goes to `on_game` first. If that raises, or the file is anything
     but such a record, the file stays as it was. A record with no digest is taken for the agent's,
-    whatever digest the agent has.
+    unless the agent has one and the record is of another version of this package.
 
     Attributes:
         header: the header as the file has it.
@@ -166,8 +166,10 @@ def _read_kept(
                 f"{path} is {file.encoding.upper()} text, and games are added in UTF-8; "
                 "save it as UTF-8, or write to another file"
             )
-    if found.agent_digest is None:
+    if found.agent_digest is None and found.version == header.version:
         header = dataclasses.replace(header, agent_digest=None)
+    if found.agent_digest == header.agent_digest:
+        header = dataclasses.replace(header, version=found.version)
     if changed := differences(_settings(found), _settings(header)):
         raise InputError(f"{path} was made with other settings ({changed}); write to another file")
     try:

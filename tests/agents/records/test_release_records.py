@@ -35,7 +35,7 @@ def test_they_open_and_verify(name, agent, results):
     assert records.audit(path).assisted == (name == "assisted")
 
 
-@pytest.mark.parametrize("name", ["planner-spider", "planner-poker-slide", "random"])
+@pytest.mark.parametrize("name", ["planner-poker-slide", "random"])
 def test_an_evaluation_carries_them_on(name, tmp_path):
     path = FIXTURES / f"release-{name}.jsonl"
     out, held = shutil.copyfile(path, tmp_path / "games"), records.verify(path)
@@ -44,12 +44,20 @@ def test_an_evaluation_carries_them_on(name, tmp_path):
     assert records.verify(out) == held + 1
 
 
-@pytest.mark.parametrize("name", ["deck", "random"])
-def test_the_same_evaluation_gives_the_same_bytes(name, tmp_path):
-    path, out = FIXTURES / f"release-{name}.jsonl", tmp_path / "games"
-    games = evaluate_as(path, records.verify(path), out).games
+def test_the_games_of_an_earlier_planner_are_not_taken_for_this_ones(tmp_path):
+    path = FIXTURES / "release-planner-spider.jsonl"
+    out = shutil.copyfile(path, tmp_path / "games")
+    with pytest.raises(ValueError, match=r"0\.1\.0.*write to another file"):
+        evaluate_as(path, 3, out)
     assert out.read_bytes() == path.read_bytes()
-    assert evaluate_as(path, games, out).resumed == games
+
+
+@pytest.mark.parametrize("name", ["deck", "random"])
+def test_the_same_evaluation_gives_the_same_bytes_but_for_the_version(name, tmp_path):
+    path, out = FIXTURES / f"release-{name}.jsonl", tmp_path / "games"
+    result = evaluate_as(path, records.verify(path), out)
+    assert out.read_bytes() == path.read_bytes().replace(b"0.1.0", result.version.encode())
+    assert evaluate_as(path, result.games, out).resumed == result.games
 
 
 def test_a_persons_record_takes_another_game(tmp_path):
