@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.policies import BasePolicy
 
 from solitaire_agents.agent import AGENT_ENV_KWARGS, checked_masks
+from solitaire_agents.learning.evaluator import use_double_precision
 from solitaire_agents.learning.models import make_policy
 from solitaire_agents.learning.policies import GamePolicy
 from solitaire_agents.learning.settings import Settings
@@ -67,11 +68,11 @@ class PolicyAgent:
     def _logits(self, observations: NDArray[np.int8], legal: NDArray[np.bool_]) -> NDArray:
         policy = self._policy
         if isinstance(policy, GamePolicy):
-            return policy.logits_and_values(observations, legal)[0].cpu().numpy()
+            return policy.logits_and_values(observations, legal)[0].float().cpu().numpy()
         seen = torch.as_tensor(observations, device=policy.device)
         if self._algo == "dqn":
-            return policy.q_net(seen).cpu().numpy()
-        return policy.get_distribution(seen).distribution.logits.cpu().numpy()
+            return policy.q_net(seen).float().cpu().numpy()
+        return policy.get_distribution(seen).distribution.logits.float().cpu().numpy()
 
 
 def from_run(path: Path, env_id: str, seed: int = 0, **keywords: Any) -> PolicyAgent:
@@ -79,6 +80,7 @@ def from_run(path: Path, env_id: str, seed: int = 0, **keywords: Any) -> PolicyA
     if keywords:
         raise InputError(f"a trained policy takes no argument {next(iter(keywords))!r}")
     policy, weights = load_policy(Path(path), env_id)
+    use_double_precision(policy)
     return PolicyAgent(policy, weights.settings, seed, weights.note, weights.digest)
 
 

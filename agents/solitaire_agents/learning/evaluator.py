@@ -16,18 +16,22 @@ from solitaire_agents.learning.policies import GamePolicy
 POSITIONS_AT_ONCE = 256  # More fall out of the CPU's cache.
 
 
-class Evaluator:
-    """Gives a position the same numbers in a batch of any size.
+def use_double_precision(policy: BasePolicy) -> None:
+    """Rounded to single precision, its results are then the same in a batch of any size.
 
-    Single precision does not: its last bits vary with the batch, and decide a search's many ties.
-    So the policy, which this takes over, computes in double precision, and its results are rounded.
+    Computed in single precision, their last bits vary with the batch, and decide ties.
     """
+    for layer in policy.double().modules():
+        if list(layer.parameters(recurse=False)):
+            layer.register_forward_pre_hook(_in_double_precision)
+
+
+class Evaluator:
+    """Takes a policy over, and gives a position the same numbers in a batch of any size."""
 
     def __init__(self, policy: BasePolicy) -> None:
-        self._policy: Any = policy.double()
-        for layer in policy.modules():
-            if list(layer.parameters(recurse=False)):
-                layer.register_forward_pre_hook(_in_double_precision)
+        use_double_precision(policy)
+        self._policy: Any = policy
 
     @torch.inference_mode()
     def log_probs_and_values(

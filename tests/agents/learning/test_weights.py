@@ -169,3 +169,11 @@ print(main(["train", "{POKER}"]), main(["eval", "{POKER}", "--agent=ppo"]))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.stderr.count("'train' extra")) == ("2 2\n", 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("env_id", ["Spider-2Suit-v0", "PokerSlide-v0"])
+def test_the_batch_size_changes_no_move_of_ppo(env_id, tmp_path):
+    for size in (1, 7, 12):
+        evaluate("ppo", env_id, 12, deals="validation", batch_size=size, out=tmp_path / str(size))
+    assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1
