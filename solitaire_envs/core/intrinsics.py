@@ -40,6 +40,38 @@ def _fill(typing: Any, target: Any, value: Any) -> Any:
     return (types.void(target, types.int8), generate) if _is_bytes(target) else None
 
 
+@intrinsic(prefer_literal=True)
+def _add_floats(typing: Any, total: Any, part: Any, count: Any) -> Any:
+    """`add_floats(total, part, COUNT)`: `total[:COUNT] += part[:COUNT]`, for a constant count.
+
+    A short loop would stay scalar, since the compiler cannot rule out that the arrays overlap.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        arrays = [
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args[:2], values, strict=False)
+        ]
+        if config.BOUNDSCHECK:
+            for array in arrays:
+                last = array.nitems.type(count.literal_value - 1)
+                cgutils.do_boundscheck(context, builder, last, array.nitems)
+        done = 0
+        while done < count.literal_value:
+            # In a loop, LLVM takes a vector apart into scalars unless its length is a power of two.
+            length = 2 ** ((count.literal_value - done).bit_length() - 1)
+            vector = ir.VectorType(ir.FloatType(), length).as_pointer()
+            starts = (builder.gep(array.data, [cgutils.intp_t(done)]) for array in arrays)
+            places = [builder.bitcast(start, vector) for start in starts]
+            added = builder.fadd(*(builder.load(place, align=4) for place in places))
+            builder.store(added, places[0], align=4)
+            done += length
+
+    are_floats = all(each.dtype == types.float32 and each.layout == "C" for each in (total, part))
+    is_constant = isinstance(count, types.IntegerLiteral)
+    return (types.void(total, part, count), generate) if are_floats and is_constant else None
+
+
 @intrinsic
 def _as_record(typing: Any, values: Any, layout: Any) -> Any:
     """`as_record(values, layout)`: an array of bytes as one record of that dtype."""
@@ -115,6 +147,7 @@ fill: Any = _fill
 copy_record: Any = _copy_record
 prefetch: Any = _prefetch
 fetch_add: Any = _fetch_add
+add_floats: Any = _add_floats
 as_record: Any = _as_record
 lowest_bit: Any = _lowest_bit
 count_bits: Any = _count_bits

@@ -1,4 +1,5 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
@@ -7,11 +8,6 @@ import pytest
 import solitaire_agents
 import solitaire_envs
 from harness import stacked
-from solitaire_agents.games.spider.planner import evaluators, train, tune
-from solitaire_agents.games.spider.planner.gradient import add_gradient, expected_gain
-from solitaire_agents.games.spider.planner.network import NETWORK, UNITS
-from solitaire_agents.games.spider.planner.plan import effort_of
-from solitaire_agents.games.spider.planner.selfplay import SelfPlay
 from solitaire_envs.core.arguments import DEAL_SETS
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import RESIGN
@@ -37,6 +33,7 @@ def play(env_id, options, opening=(), agent=None, **arguments):
     return seen, actions, info
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", IDS.values())
 def test_it_plays_the_same_until_a_differing_card_shows(env_id):
     rng, shared_moves = np.random.default_rng(0), []
@@ -55,6 +52,7 @@ def test_it_plays_the_same_until_a_differing_card_shows(env_id):
     assert sum(shared_moves) > 40
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [{}, {"no_repeats": True}, {"deal_on_empty": True}])
 def test_it_never_loops_and_resigns_only_when_the_stock_is_gone(arguments):
     resigned = 0
@@ -67,6 +65,7 @@ def test_it_never_loops_and_resigns_only_when_the_stock_is_gone(arguments):
     assert resigned > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("suits", "wins"), [(1, 36), (2, 24), (4, 6)])
 def test_it_wins(suits, wins):
     result = solitaire_agents.evaluate(
@@ -97,58 +96,39 @@ def test_a_batch_a_used_agent_and_a_copy_all_play_like_a_fresh_agent():
             assert play(IDS[2], {"deal": deal}, agent=player)[1][:40] == actions.tolist()
 
 
+@pytest.mark.slow
 def test_bad_input_is_refused():
     for keywords in ({"effort": 0}, {"effort": 1e9}, {"effort": "high"}, {"objective": "win"}):
         with pytest.raises(ValueError, match=next(iter(keywords))):
             solitaire_agents.make("planner", IDS[1], **keywords)
     agent = solitaire_agents.make("planner", IDS[1])
     observations, info = gym.make_vec(IDS[4], 1, obs_type="cards").reset(seed=0)
-    with pytest.raises(ValueError, match="not a position of Spider-1Suit-v0"):
+    with pytest.raises(ValueError, match=r"impossible: .* more of .* than the game's deck"):
         agent.act(observations, info["action_mask"])
     with pytest.raises(ValueError, match="obs_type"):
         agent.act(gym.make_vec(IDS[1], 1).reset(seed=0)[0], info["action_mask"])
     assert agent.act(observations, np.zeros_like(info["action_mask"])).shape == (1,)
 
 
-def test_self_play_is_the_agents_play():
-    evaluator, player = evaluators.load_evaluator(evaluators.shipped_path("2-suit"), 2), SelfPlay(2)
-    agent = solitaire_agents.make("planner", IDS[2], effort=EFFORT)
-    for deal in range(DEAL, DEAL + 3):
-        _, actions, info = play(IDS[2], {"deal": deal}, agent=agent)
-        assert player.play(deal, evaluator, agent._efforts) == info["score"]
-        assert player.steps == len(actions)
+def test_a_second_thread_is_told_to_make_its_own():
+    agent = solitaire_agents.make("planner", IDS[4], effort=EFFORT)
+    observations, info = gym.make_vec(IDS[4], 1, obs_type="cards").reset(seed=0)
+
+    def act():
+        return agent.act(observations, info["action_mask"], [True]).tolist()
+
+    alone = act()
+    with ThreadPoolExecutor(1) as other_thread:
+        with agent._planner, pytest.raises(RuntimeError, match="one for each thread"):
+            other_thread.submit(act).result()
+        assert other_thread.submit(act).result() == alone
 
 
-def test_a_step_down_the_gradient_brings_the_network_nearer_its_target():
-    evaluator, player = evaluators.load_evaluator(evaluators.shipped_path("4-suit"), 4), SelfPlay(4)
-    player.play(DEAL, evaluator, effort_of(200))
-    ends, nets = player.ends[:1].copy(), evaluator["nets"][0].copy()
-    scratch = np.zeros(2 * UNITS, np.float32)
-
-    def gain():
-        end, net = ends.view(np.recarray)[0], nets.view(np.recarray)[ends["kind"][0]]
-        return expected_gain(net, end, scratch[:UNITS], scratch[UNITS:])
-
-    before, slope = gain(), np.zeros(2, NETWORK)
-    add_gradient(nets, slope, ends, float(ends["formula"][0] + before + 1), 1.0, 0.0, scratch)
-    direction = slope.view(np.float32)
-    nets.view(np.float32)[:] -= 0.01 * direction / (direction @ direction)
-    assert gain() - before == pytest.approx(0.01, rel=0.05)
-
-
-def test_tuning_and_training_carry_on_after_a_stop(tmp_path, monkeypatch):
-    whole, stopped = tmp_path / "whole.safetensors", tmp_path / "stopped.safetensors"
-    for path, generations in ((whole, 2), (stopped, 1), (stopped, 2)):
-        tune.tune(path, generations=generations, games=1, positions=50)
-    formula = evaluators.load_evaluator(whole, 4)["formula"]
-    assert formula == evaluators.load_evaluator(stopped, 4)["formula"]
-    assert formula != evaluators.first_evaluator(4)["formula"]
-
-    monkeypatch.setattr(train, "GAMES_A_ROUND", 8)
-    out, nets = tmp_path / "trained.safetensors", []
-    for rounds in (1, 1, 2):
-        train.train(whole, out, rounds=rounds, positions=50)
-        nets.append(evaluators.load_evaluator(out, 4)["nets"].tobytes())
-    assert nets[0] == nets[1] != nets[2]
-    with pytest.raises(ValueError, match="write to another file"):
-        train.train(whole, out, rounds=3, positions=60)
+@pytest.mark.slow
+def test_it_plays_with_read_only_arrays():
+    agent = solitaire_agents.make("planner", IDS[1], effort=EFFORT)
+    _, actions, _ = play(IDS[1], {"deal": DEAL}, agent=agent)
+    buffers = []
+    pickled = pickle.dumps(agent, 5, buffer_callback=buffers.append)
+    sent = pickle.loads(pickled, buffers=[bytes(buffer.raw()) for buffer in buffers])
+    assert play(IDS[1], {"deal": DEAL}, agent=sent)[1] == actions

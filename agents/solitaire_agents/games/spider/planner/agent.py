@@ -6,47 +6,49 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import checked_masks, new_games
+from solitaire_agents.agent import Scratch, checked_masks, new_games
+from solitaire_agents.games.spider.planner.actions import PLAN
+from solitaire_agents.games.spider.planner.candidates import MOST_CANDIDATES
 from solitaire_agents.games.spider.planner.evaluators import load_evaluator, shipped_path
-from solitaire_agents.games.spider.planner.plan import PLAN, WORKSPACE, effort_of, make_plan
-from solitaire_agents.games.spider.planner.view import fingerprint, read_table
+from solitaire_agents.games.spider.planner.plan import Budget, Planner
+from solitaire_agents.tensor_files import digest_of
 from solitaire_envs.cards import suit_of
-from solitaire_envs.compiled import entry
 from solitaire_envs.core.arguments import positive_number
 from solitaire_envs.errors import InputError
+from solitaire_envs.game import refuse_fault
 from solitaire_envs.registry import load_game
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import ACTIONS
+from solitaire_envs.spider.observation import FAULTS
 
-Records = NDArray[Any]
-
-POSITIONS = {1: 6000, 2: 12_000, 4: 20_000}  # A search at effort 1, by the number of suits.
 MAX_EFFORT = 100
+SHARE_OF_EFFORT = {1: 0.15, 2: 0.5, 4: 1.0}  # By the number of suits.
 
 
-@entry
-def _next_action(
-    seen: Records,
-    slot: int,
-    workspaces: Records,
-    evaluators: Records,
-    efforts: Records,
-    plans: Records,
-) -> int:
-    """The plan's next action, or a new plan's first if the table is not as expected; else -1."""
-    workspace, plan = workspaces[0], plans[slot]
-    if not read_table(seen[slot], evaluators[0].suits, workspace.table):
-        return -1
-    if plan.played == plan.length or plan.before[plan.played] != fingerprint(workspace.table):
-        make_plan(workspace, evaluators[0], efforts[0], plan)
-    plan.played += 1
-    return plan.actions[plan.played - 1]
+def budget_of(suits: int, effort: float) -> Budget:
+    """Every search grows with the effort, and the time a game about in proportion."""
+    scale = effort * SHARE_OF_EFFORT[suits]
+
+    def scaled(number: int, power: float) -> int:
+        return math.ceil(number * scale**power)
+
+    return Budget(
+        usual=scaled(20_000, 1),
+        thorough=scaled(100_000, 1),
+        last_chance=scaled(500_000, 1),
+        after_card=scaled(400, 0.7),
+        after_deal=scaled(1200, 0.4),
+        card_candidates=min(scaled(16, 0.4), MOST_CANDIDATES),
+        deal_candidates=min(scaled(8, 0.3), MOST_CANDIDATES),
+        deals=scaled(4, 0.3),
+    )
 
 
 class SpiderPlanner:
-    """Searches the moves that need no new card, and plays the best line as far as the first.
+    """Searches the moves that need no new card, and plays as far as the card that promises most.
 
-    `effort` multiplies the number of positions that it looks at.
+    `effort` multiplies the number of positions that it looks at. Its draws of unseen cards depend
+    on the observation alone, so `seed` changes nothing.
     """
 
     def __init__(self, env_id: str, seed: int = 0, effort: float = 1, **unknown: Any) -> None:
@@ -54,12 +56,11 @@ class SpiderPlanner:
             raise InputError(f"the Spider planner takes effort, not {', '.join(unknown)}")
         effort = positive_number("effort", effort, MAX_EFFORT)
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
-        self._env_id = env_id
         suits = len({suit_of(card) for card in load_game(env_id).pack.tolist()})
-        self._evaluators = load_evaluator(shipped_path(f"{suits}-suit"), suits)
-        self._efforts = effort_of(math.ceil(POSITIONS[suits] * effort))
+        evaluators = load_evaluator(shipped_path(suits), suits)
+        self.digest = digest_of(shipped_path(suits))
+        self._planner = Scratch(Planner, evaluators, budget_of(suits, effort))
         self._plans = np.zeros(0, PLAN)
-        self._workspaces = np.zeros(1, WORKSPACE)
 
     def act(
         self,
@@ -69,25 +70,19 @@ class SpiderPlanner:
     ) -> NDArray[np.int64]:
         seen = CARDS.records(observations)
         masks = checked_masks(masks, len(seen), ACTIONS)
-        begun = new_games(first, len(seen), len(self._plans))
-        if len(self._plans) != len(seen):
-            self._plans = np.zeros(len(seen), PLAN)
-        self._plans["length"][begun] = self._plans["played"][begun] = 0
-        self._plans["rest_length"][begun] = 0
-
         actions = np.zeros(len(seen), np.int64)
-        for slot in np.flatnonzero(masks.any(axis=1)).tolist():
-            action = _next_action(
-                seen, slot, self._workspaces, self._evaluators, self._efforts, self._plans
-            )
-            if action < 0:
-                raise InputError(f"observation {slot} is not a position of {self._env_id}")
-            # Under no_repeats, a position that somebody else played to may forbid the plan.
-            actions[slot] = action if masks[slot, action] else masks[slot].argmax()
+        with self._planner as planner:
+            begun = new_games(first, len(seen), len(self._plans))
+            self._plans = np.resize(self._plans, len(seen))
+            self._plans[begun] = np.zeros(1, PLAN)
+            for slot in np.flatnonzero(masks.any(axis=1)).tolist():
+                refuse_fault(FAULTS, planner.read(seen[slot]), slot, len(seen))
+                plan = self._plans[slot]
+                played = plan["played"]
+                if played == plan["length"] or plan["before"][played] != planner.fingerprint:
+                    planner.make_plan(self._plans[slot : slot + 1])
+                action = plan["actions"][plan["played"]]
+                plan["played"] += 1
+                # Under no_repeats, a position that somebody else played to may forbid the plan.
+                actions[slot] = action if masks[slot, action] else masks[slot].argmax()
         return actions
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_workspaces": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _workspaces=np.zeros(1, WORKSPACE))

@@ -5,61 +5,100 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import safe_open
-from safetensors.numpy import save
 
-from solitaire_agents.atomic import write_whole
-from solitaire_agents.games.spider.planner.formula import FIRST_GUESS
-from solitaire_agents.games.spider.planner.network import EVALUATOR, NETWORK
-from solitaire_envs.errors import InputError
+from solitaire_agents.games.spider.planner.features import FORMAT_1_FEATURES, STAGES
+from solitaire_agents.games.spider.planner.formula import WEIGHTS
+from solitaire_agents.games.spider.planner.network import (
+    EVALUATOR,
+    GROUP_UNITS,
+    NETWORK,
+    WHOLE_UNITS,
+)
+from solitaire_agents.tensor_files import (
+    Tensors,
+    check_format,
+    check_shapes,
+    read_tensors,
+    write_tensors,
+)
 
 Evaluators = NDArray[Any]  # An array of one, which is how compiled code takes a record.
 
-FORMAT_VERSION = "1"
-_SETTINGS = ("trust", "margin")
+FORMAT = "2"
+MARGIN = 12
 _LAYERS = NETWORK.names or ()
+_SHAPES = dict.fromkeys([*WEIGHTS, "margin"], (1,)) | {n: NETWORK[n].shape for n in _LAYERS}
 
 
-def shipped_path(name: str) -> Path:
-    return Path(__file__).parent / "weights" / f"{name}.safetensors"
+def shipped_path(suits: int) -> Path:
+    return Path(__file__).parent / "weights" / f"{suits}-suit.safetensors"
 
 
 def first_evaluator(suits: int) -> Evaluators:
-    """The untuned formula, with no network."""
+    """The formula alone."""
     evaluators = np.zeros(1, EVALUATOR)
-    evaluators["suits"] = suits
-    evaluators["formula"] = tuple(FIRST_GUESS.values())
+    evaluators["suits"], evaluators["margin"] = suits, MARGIN
+    evaluators["formula"] = tuple(WEIGHTS.values())
+    evaluators["network"]["formula_weights"] = 1
     return evaluators
 
 
 def save_evaluator(evaluators: Evaluators, path: Path, command: str) -> None:
-    tensors = {name: evaluators["formula"][name].copy() for name in FIRST_GUESS}
-    if evaluators["trust"][0] > 0:
-        tensors |= {name: evaluators[name].copy() for name in _SETTINGS}
-        tensors |= {name: evaluators["nets"][name][0].copy() for name in _LAYERS}
-    write_whole(path, save(tensors, {"format_version": FORMAT_VERSION, "command": command}))
-
-
-def command_of(path: Path) -> str:
-    """The command that made an evaluator."""
-    with safe_open(path, "numpy") as file:
-        return (file.metadata() or {}).get("command", "")
+    write_tensors(path, _tensors_of(evaluators), {"format_version": FORMAT, "command": command})
 
 
 def load_evaluator(path: Path, suits: int) -> Evaluators:
+    tensors, notes = read_tensors(path)
+    if notes.get("format_version") == "1":
+        tensors = _from_format_1(path, tensors)
+    else:
+        check_format(path, notes.get("format_version"), FORMAT)
+    check_shapes(path, tensors, _SHAPES)
     evaluators = first_evaluator(suits)
-    with safe_open(path, "numpy") as file:
-        version = (file.metadata() or {}).get("format_version")
-        if version != FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {version!r}, and this release reads version "
-                f"{FORMAT_VERSION}: upgrade solitaire-envs"
-            )
-        for name in FIRST_GUESS:
-            evaluators["formula"][name] = file.get_tensor(name)
-        if set(_LAYERS) <= set(file.keys()):
-            for name in _SETTINGS:
-                evaluators[name] = file.get_tensor(name)
-            for name in _LAYERS:
-                evaluators["nets"][name] = file.get_tensor(name)
+    evaluators["margin"] = tensors["margin"]
+    for name in WEIGHTS:
+        evaluators["formula"][name] = tensors[name]
+    for name in _LAYERS:
+        evaluators["network"][name] = tensors[name]
     return evaluators
+
+
+def _tensors_of(evaluators: Evaluators) -> Tensors:
+    tensors = {name: evaluators["formula"][name].copy() for name in WEIGHTS}
+    tensors |= {name: evaluators["network"][name][0].copy() for name in _LAYERS}
+    return tensors | {"margin": evaluators["margin"].copy()}
+
+
+def _from_format_1(path: Path, old: Tensors) -> Tensors:
+    """Format 1 has no network, or one half as wide for each kind of end: they go side by side."""
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(WEIGHTS, (1,))
+    whole, group, features = WHOLE_UNITS // 2, GROUP_UNITS // 2, FORMAT_1_FEATURES
+    has_network = "inputs" in old
+    if has_network:
+        shapes |= {"trust": (1,), "margin": (1,), "inputs": (2, features, whole)}
+        shapes |= {
+            "direct": (2, STAGES + 1, features),
+            "outputs": (2, STAGES + 1, whole + 2 * group),
+        }
+    check_shapes(path, {name: old[name] for name in old.keys() & shapes}, shapes)
+    new = _tensors_of(first_evaluator(0)) | {name: old[name] for name in WEIGHTS}
+    if not has_network:
+        return new
+    new["margin"] = old["margin"]
+    for kind in range(2):
+        # A rank's or a suit's features feed only the first few units of their row.
+        units = np.r_[
+            kind * group + np.arange(group),
+            GROUP_UNITS + kind * (whole - group) + np.arange(whole - group),
+        ]
+        outputs = np.r_[
+            units, WHOLE_UNITS + units[:group], WHOLE_UNITS + GROUP_UNITS + units[:group]
+        ]
+        new["inputs"][:features, units] = old["inputs"][kind]
+        # The last row of each was added to that of every stage.
+        direct, output = (
+            old["trust"] * (old[n][kind, :-1] + old[n][kind, -1]) for n in ("direct", "outputs")
+        )
+        new["direct"][:features, kind::2] = direct.T
+        new["outputs"][kind::2, outputs] = output
+    return new

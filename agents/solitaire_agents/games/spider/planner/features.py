@@ -8,12 +8,14 @@ import math
 
 import numpy as np
 
+from solitaire_agents.games.spider.planner.positions import Position
 from solitaire_agents.games.spider.planner.view import is_turning
 from solitaire_envs.cards import ACE, KING, rank_of, suit_of
-from solitaire_envs.compiled import as_int, kernel
+from solitaire_envs.compiled import as_int, inlined_kernel, kernel
+from solitaire_envs.core.intrinsics import count_bits
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.column import MOST_FACE_DOWN, Column, follows_in_rank, follows_in_suit
-from solitaire_envs.spider.rules import DEALS, FOUNDATIONS, Table
+from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
 
 Features = Record
 
@@ -65,21 +67,52 @@ RUN_FROM_KING = _features(KING)
 RUN_TO_ACE = _features(KING)
 FULL_SET_SEEN = _features(1)
 RANKS_MISSING = _features(7)  # From the next full set.
+FORMAT_1_FEATURES = sum(_sizes)  # Weights files number the features, so new ones go below.
+# For the whole table.
+WORK_OVER = _features(_HIDDEN, 12)  # Face-down cards, and the work to clear what lies on them.
+DISORDER_IN_SUIT = _features(5)
+# For a rank. A stretch descends in any suits; these go by how many stretches lie on it.
+STRETCH_HEAD = _features(3, 3, 3)  # What it lies on, its runs, and those stretches.
+STRETCH_END = _features(2, 3)  # Whether face-down cards lie below, and those stretches.
+COVERS_OWN_PLACE = _features(1)  # A card of the next rank lies below it.
+# For a suit.
+RUN_SPAN = _features(KING + 1, KING + 1, 2)  # The lowest and highest rank; shallow or deep.
+RANK_MISSING = _features(KING)
+# What the columns hold between them, copies aside: a suit's cards that lie shallow, those that lie
+# less than deep, and its links. Each is a set of bits, 13 to a suit, and its size is a feature.
+SHALLOW_CARDS, NEAR_CARDS, LINKS, CARD_SETS = range(4)
+SET_SIZE = _features(CARD_SETS, KING + 1)
 FEATURES = sum(_sizes)
 
-MOST_FEATURES = 640  # Five a card, and those of the table.
+MOST_FEATURES = 700  # Far more than games reach; any beyond are dropped.
+GROUP_BITS = 5
+# Each entry is a feature's number above the bits of its group.
 FEATURE_LIST = record(
     ("count", np.int32),
-    ("groups", np.int8, (MOST_FEATURES,)),
-    ("numbers", np.int16, (MOST_FEATURES,)),
+    ("card_sets", np.uint64, (CARD_SETS,)),
+    ("entries", np.uint16, (MOST_FEATURES,)),
 )
 
 
-@kernel
+@inlined_kernel
+def clear_features(features: Features) -> None:
+    features.count = 0
+    for which in range(CARD_SETS):
+        features.card_sets[which] = 0
+
+
+@inlined_kernel
 def add_feature(features: Features, group: int, feature: int) -> None:
-    count = min(features.count, MOST_FEATURES - 1)
-    features.groups[count], features.numbers[count] = group, feature
+    count = np.uint16(min(features.count, MOST_FEATURES - 1))
+    features.entries[count] = feature << GROUP_BITS | group
     features.count = count + 1
+
+
+@inlined_kernel
+def feature_at(features: Features, index: int) -> tuple[int, np.uint16]:
+    """Its group and its number."""
+    entry = features.entries[index]
+    return entry & (1 << GROUP_BITS) - 1, np.uint16(entry >> GROUP_BITS)
 
 
 @kernel
@@ -102,7 +135,7 @@ def add_foundation(features: Features, suit: int) -> None:
 
 
 @kernel
-def describe_table(features: Features, table: Table, suits: int) -> None:
+def describe_table(features: Features, table: Position, suits: int) -> None:
     """The features that no planned move changes."""
     stage = table.deals_left
     add_to_all(features, STAGE[0, stage], STAGE[1, stage], STAGE[2, stage])
@@ -110,7 +143,6 @@ def describe_table(features: Features, table: Table, suits: int) -> None:
         unseen = 0
         for suit in range(suits):
             unseen += table.unseen[4 * (rank - ACE) + suit]
-        unseen = max(unseen, 0)
         if rank < KING:
             add_feature(features, rank_group(rank), WHICH_RANK[rank])
             add_feature(features, rank_group(rank), UNSEEN[0, unseen])
@@ -127,6 +159,9 @@ def describe_table(features: Features, table: Table, suits: int) -> None:
         add_feature(
             features, FIRST_SUIT + suit, RANKS_MISSING[min(missing, 6) if most_unseen else 0]
         )
+        for rank in range(KING):
+            if 0 < most_unseen == table.unseen[4 * rank + suit]:
+                add_feature(features, FIRST_SUIT + suit, RANK_MISSING[rank])
         for _ in range(table.foundations[suit]):
             add_foundation(features, suit)
 
@@ -143,7 +178,7 @@ def describe_column(features: Features, column: Column) -> None:
         add_feature(features, whole, PIECES[face_down + 1])
         return
 
-    work = off_suit = disorder = 0
+    work = off_suit = disorder = runs = 0
     is_free = True
     place = column.height - 1
     while place >= face_down:
@@ -156,6 +191,9 @@ def describe_column(features: Features, column: Column) -> None:
         describe_run(features, end, head, rough_depth)
         if is_free and rank_of(end) > ACE:
             add_feature(features, rank_group(rank_of(end) - 1), FREE_PLACE[depth])
+            entry = STRETCH_END[int(face_down > 0), min(disorder, 2)]
+            add_feature(features, rank_group(rank_of(end) - 1), entry)
+        runs = 1 if is_free else runs + 1
 
         is_base = place == face_down
         is_free = is_base or not follows_in_rank(column.cards[place], column.cards[place - 1])
@@ -170,11 +208,18 @@ def describe_column(features: Features, column: Column) -> None:
         else:
             lies_on = ON_FACE_UP if not is_base else ON_FACE_DOWN if place > 0 else ON_NOTHING
             add_feature(features, rank_group(head), NEEDS_PLACE[lies_on, depth])
+            entry = STRETCH_HEAD[lies_on, min(runs - 1, 2), min(disorder, 2)]
+            add_feature(features, rank_group(head), entry)
+            for below in range(face_down, place):
+                if follows_in_rank(column.cards[place], column.cards[below]):
+                    add_feature(features, rank_group(head), COVERS_OWN_PLACE[0])
             work += DISORDER_WORK
         if is_free and not is_base:
             gap = head - rank_of(column.cards[place - 1])
             kind = min(gap, 2) + 2 if gap >= 0 else 1 if gap == -2 else 0
             add_feature(features, whole, DISORDER[kind, rough_depth])
+            if suit_of(end) == suit_of(column.cards[place - 1]):
+                add_feature(features, whole, DISORDER_IN_SUIT[kind])
             disorder += 1
         place -= 1
 
@@ -182,6 +227,7 @@ def describe_column(features: Features, column: Column) -> None:
     add_feature(features, whole, SHAPE[face_down, min(disorder, 3), min(off_suit, 3)])
     add_feature(features, whole, PIECES[min(face_down + disorder + off_suit + 1, 15)])
     add_feature(features, whole, WORK_TO_CLEAR[is_open, min(work - DISORDER_WORK, 11)])
+    add_feature(features, whole, WORK_OVER[face_down, min(work - DISORDER_WORK, 11)])
     add_feature(features, whole, LAST_RANK[rank_of(column.last)])
     add_feature(features, whole, BASE_RANK[is_open, rank_of(column.cards[face_down])])
 
@@ -191,7 +237,21 @@ def describe_run(features: Features, end: int, head_rank: int, rough_depth: int)
     length, group = head_rank - rank_of(end) + 1, FIRST_SUIT + suit_of(end)
     add_feature(features, as_int(WHOLE), RUN_LENGTH[length])
     add_feature(features, group, RUN[length, rough_depth])
+    add_feature(features, group, RUN_SPAN[rank_of(end), head_rank, rough_depth // 2])
     if head_rank == KING:
         add_feature(features, group, RUN_FROM_KING[length])
     if rank_of(end) == ACE:
         add_feature(features, group, RUN_TO_ACE[length])
+    lowest = KING * suit_of(end) + rank_of(end) - ACE
+    features.card_sets[LINKS] |= np.uint64((1 << length - 1) - 1 << lowest)
+    for which in range(max(rough_depth - 1, SHALLOW_CARDS), LINKS):
+        features.card_sets[which] |= np.uint64((1 << length) - 1 << lowest)
+
+
+@inlined_kernel
+def describe_card_sets(features: Features, suits: int) -> None:
+    """The only features that are no sum over columns, so they come after those."""
+    for which in range(CARD_SETS):
+        for suit in range(suits):
+            size = count_bits(as_int(features.card_sets[which]) >> KING * suit & (1 << KING) - 1)
+            add_feature(features, FIRST_SUIT + suit, SET_SIZE[which, size])

@@ -1,4 +1,4 @@
-"""A position's worth as a sum over its columns, with weights that `tune` fits."""
+"""A position's worth as a sum over its columns, which orders the search."""
 
 import math
 
@@ -10,27 +10,27 @@ from solitaire_envs.spider.column import Column, follows_in_rank, follows_in_sui
 
 Formula = Record
 
-# Where tuning starts.
-FIRST_GUESS = {
-    "link": 3.2,  # A card on the next higher of its suit.
-    "long_run": 0.16,  # Times the square of a run's links.
-    "off_suit": -1.6,  # A card on the next rank of another suit.
-    "disorder": -1.0,  # A card on any other face-up card.
-    "king_on_cards": -0.5,
-    "face_down": -1.2,
-    "any_face_down": -1.2,
-    "pieces": -2.7,  # Times the root of the runs and face-down cards in a column.
-    "empty": 4.8,
-    "foundation": 63.0,
-    "turning": 1.0,  # A card about to be seen.
-    "taker": 0.7,  # Each different rank that such a card could move to.
+# Rough figures: they need only lead the search to good ends, among which the network chooses.
+WEIGHTS = {
+    "link": 2.5,  # A card on the next higher of its suit.
+    "long_run": 0.18,  # Times the square of a run's links.
+    "off_suit": -2.0,  # A card on the next rank of another suit.
+    "disorder": 0.0,  # A card on any other face-up card.
+    "king_on_cards": -0.8,
+    "face_down": -1.0,
+    "any_face_down": -2.0,
+    "pieces": -2.5,  # Times the root of the runs and face-down cards in a column.
+    "empty": 7.0,
+    "foundation": 62.0,
+    "turning": 3.0,  # A card about to be seen.
+    "taker": 1.0,  # Each different rank that such a card could move to.
     # The rest order the search and do not count in a position's worth.
-    "one_novel": 14.0,  # The move makes a column that no better position has had.
-    "two_novel": 5.0,  # It makes two.
-    "novel_margin": 0.5,  # By how much the position must be better than those.
-    "held_empty": -2.0,  # So that lines which borrow an empty column get their turn.
+    "one_novel": 17.0,  # The move makes a column that no better position has had.
+    "two_novel": 4.0,  # It makes two.
+    "novel_margin": 1.0,  # By how much the position must be better than those.
+    "held_empty": -4.0,  # So that lines which borrow an empty column get their turn.
 }
-FORMULA = record(*((name, "f4") for name in FIRST_GUESS))
+FORMULA = record(*((name, "f4") for name in WEIGHTS))
 
 
 @kernel

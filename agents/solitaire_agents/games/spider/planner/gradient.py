@@ -1,72 +1,109 @@
-"""What the network learns: how much the formula will still gain, with later deals discounted.
+"""What the network learns: the chance of a win, and how it differs between one search's ends.
 
-Every game teaches it something, where a win is too rare a signal at four suits.
+The best end's chance is learned from the game's λ-return. That alone is too noisy to tell close
+ends apart, so their differences are learned from searches after equal cards, where luck cancels.
+Both targets are evaluated afresh at each step, so that what is learned soon reaches earlier moves.
 """
 
-from typing import Any
+import numpy as np
 
-from numpy.typing import NDArray
-
+from solitaire_agents.games.spider.planner.features import WHOLE, feature_at
 from solitaire_agents.games.spider.planner.network import (
-    EVERY_STAGE,
+    FORMULA_POINTS,
+    GROUP_UNITS,
     OUTPUT_OF_UNIT,
+    SUMS,
     UNITS,
+    WHOLE_UNITS,
     Network,
-    Vector,
-    add_to,
     add_up,
-    output_of,
+    chance_of,
+    first_unit,
+    log_odds_of,
     set_outputs,
-    units_of,
 )
+from solitaire_agents.games.spider.planner.selfplay import LOST, SIBLINGS, WON, Decision
 from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.game import Record
+from solitaire_envs.core.intrinsics import add_floats
+from solitaire_envs.game import Array, Record, record
 
-LARGEST_ERROR = 3.0  # Larger ones count as this much, so that a few lucky games cannot rule.
+FORWARD_PASS = record(
+    ("sums", np.float32, (SUMS,)),
+    ("outputs", np.float32, (UNITS,)),
+    ("terms", np.float32, (UNITS,)),
+    ("chance", np.float64),
+    ("miss", np.float64),  # Against the mean chance after the drawn cards.
+)
 
 
 @kernel
-def expected_gain(net: Network, end: Record, units: Vector, outputs: Vector) -> float:
-    set_outputs(net, end.stage, outputs)
-    return add_up(net, end.stage, end.features, units) + output_of(units, outputs)
+def forward(network: Network, example: Record, kept: Record) -> None:
+    add_up(network, example.features, kept.sums)
+    set_outputs(network, example.head, kept.outputs)
+    formula = example.formula
+    odds = log_odds_of(network, example.head, formula, kept.sums, kept.outputs, kept.terms)
+    kept.chance = chance_of(odds)
 
 
 @kernel
-def propagate(slope: Network, end: Record, error: float, units: Vector, outputs: Vector) -> None:
-    """Add one position's gradient. `outputs` is overwritten with the error at each unit."""
+def backward(slope: Network, example: Record, kept: Record, error: np.float32) -> None:
+    """Add the gradient of one example's log-odds, times `error`."""
+    head, errors = np.uint8(example.head), kept.terms
+    slope.formula_weights[head] += error * example.formula / FORMULA_POINTS
     for unit in range(UNITS):
-        level = max(units[unit], 0)
-        slope.outputs[end.stage, OUTPUT_OF_UNIT[unit]] += error * level
-        slope.outputs[EVERY_STAGE, OUTPUT_OF_UNIT[unit]] += error * level
-        outputs[unit] *= error * (level > 0)
-    for index in range(end.features.count):
-        feature = end.features.numbers[index]
-        first, count = units_of(end.features.groups[index])
-        add_to(slope.inputs[feature, :count], outputs[first:])
-        slope.direct[end.stage, feature] += error
-        slope.direct[EVERY_STAGE, feature] += error
+        level = max(kept.sums[unit], np.float32(0))
+        slope.outputs[head, OUTPUT_OF_UNIT[unit]] += error * level
+        errors[unit] = error * kept.outputs[unit] * (level > 0)
+    for index in range(example.features.count):
+        group, feature = feature_at(example.features, index)
+        if group == WHOLE:
+            add_floats(slope.inputs[feature], errors, WHOLE_UNITS)
+        else:
+            add_floats(slope.inputs[feature], errors[first_unit(group) :], GROUP_UNITS)
+        slope.direct[feature, head] += error
+
+
+@kernel
+def mean_chance(network: Network, examples: Array, scratch: Record) -> float:
+    total = 0.0
+    for example in examples:
+        if example.head in (LOST, WON):
+            total += example.head == WON
+        else:
+            forward(network, example, scratch)
+            total += scratch.chance
+    return total / len(examples)
 
 
 @entry
 def add_gradient(
-    nets: NDArray[Any],
-    slopes: NDArray[Any],
-    ends: NDArray[Any],
-    final_formula: float,
-    discount: float,
-    trace_decay: float,
-    scratch: Vector,
-) -> None:
-    """Add to `slopes` the gradient of one game's squared errors against its λ-returns."""
-    units, outputs = scratch[:UNITS], scratch[UNITS:]
-    next_formula, later_gain, next_stage = final_formula, 0.0, 0
-    for index in range(len(ends) - 1, -1, -1):
-        end = ends[index]
-        target = (
-            next_formula - end.formula + later_gain * (discount if end.stage > next_stage else 1)
-        )
-        gain = expected_gain(nets[end.kind], end, units, outputs)
-        error = min(max(gain - target, -LARGEST_ERROR), LARGEST_ERROR)
-        propagate(slopes[end.kind], end, error, units, outputs)
-        later_gain = trace_decay * target + (1 - trace_decay) * gain
-        next_formula, next_stage = end.formula, end.stage
+    networks: Array,
+    slopes: Array,
+    decision: Decision,
+    target: float,
+    contrast: float,
+    passes: Array,
+) -> float:
+    """Add one decision's gradient to `slopes`, and return its best end's chance.
+
+    `target` is that end's return, and `contrast` the weight of the differences against it.
+    """
+    network, draws = networks[0], decision.shape[1] - 1
+    total = weights = 0.0
+    for row in range(len(decision)):
+        kept, weight = passes[row], decision[row, 0].weight
+        outcome = mean_chance(network, decision[row, 1:], kept) if len(decision) > 1 else 0.0
+        forward(network, decision[row, 0], kept)
+        kept.miss = kept.chance - outcome
+        total, weights = total + weight * kept.miss, weights + weight
+    for row in range(len(decision)):
+        end, kept = decision[row, 0], passes[row]
+        error = kept.chance - target if row == 0 else 0.0
+        if len(decision) > 1:
+            error += contrast * np.sqrt(draws) * end.weight * (kept.miss - total / weights)
+        backward(slopes[0], end, kept, np.float32(error))
+    return passes[0].chance
+
+
+def forward_passes() -> Array:
+    return np.zeros(SIBLINGS, FORWARD_PASS)

@@ -1,14 +1,14 @@
-"""Every column met in a search, made by the env's rules and evaluated once.
+"""Every column met while choosing a move, made by the env's rules and evaluated once.
 
-A search meets thousands of positions but only hundreds of columns, so a position is ten numbers.
+Searches meet thousands of positions but only hundreds of columns, so a position is ten numbers.
 """
 
 import numpy as np
 
 from solitaire_agents.games.spider.planner.formula import Formula, column_worth
-from solitaire_agents.games.spider.planner.view import copy_column
-from solitaire_envs.cards import KING, NO_CARD, suit_of
-from solitaire_envs.compiled import as_int, kernel
+from solitaire_agents.games.spider.planner.view import copy_column, is_turning
+from solitaire_envs.cards import KING, NO_CARD, rank_of, suit_of
+from solitaire_envs.compiled import as_int, inlined_kernel, kernel
 from solitaire_envs.core.deals import GOLDEN_GAMMA, scramble
 from solitaire_envs.core.intrinsics import copy, fill
 from solitaire_envs.game import Record, record
@@ -18,87 +18,132 @@ from solitaire_envs.spider.repeats import column_key, run_key
 Pile = Record
 Piles = Record
 
-MOST_PILES = 2**15 - 1
-NO_PILE = -1
+MOST_PILES = 2**16
+SLOTS = 2 * MOST_PILES
+NO_PILE = 0  # So that zeroed memory is an empty table.
 
 PILE = record(
     ("key", np.uint64),
     ("scrambled", np.uint64),
+    ("wanted_as", np.uint64),  # The scrambled key before it settled, under which it is looked up.
+    ("slot", np.uint32),
+    ("search", np.int32),  # The last search that met it,
+    ("best", np.float32),  # and the value of the best position that a move made it in there.
     ("value", np.float32),
-    ("best", np.float32),  # The value of the best position that a move has made it in.
-    ("completed", np.int8),  # Foundations that left it during the search.
+    ("last_rank", np.uint16),  # As a bit.
+    ("turning", np.int8),
+    ("encoded", np.bool_),  # The network has read it.
+    ("completed", np.int8),  # Foundations that have left it since the real position.
     ("foundations", np.int8, (4,)),
     ("column", COLUMN),
 )
 PILES = record(
     ("count", np.int64),
-    ("slots", np.int64),  # How much of the hash table is in use: a power of two.
     ("all", PILE, (MOST_PILES,)),
-    ("slot_keys", np.uint64, (2 * MOST_PILES + 2,)),
-    ("slot_piles", np.int16, (2 * MOST_PILES + 2,)),
+    ("slots", np.uint16, (SLOTS,)),
 )
 
 
-@kernel
-def forget_piles(piles: Piles, slots: int) -> None:
-    piles.count = 0
-    piles.slots = min(slots, len(piles.slot_piles))
-    for slot in range(piles.slots):
-        piles.slot_piles[slot] = NO_PILE
+@inlined_kernel
+def scrambled(key: np.uint64) -> np.uint64:
+    return scramble(key + GOLDEN_GAMMA)
 
 
 @kernel
-def has_room(piles: Piles, more: int) -> bool:
-    return piles.count + more < piles.slots // 2
+def forget_piles(piles: Piles, kept: int) -> None:
+    """Keep only the first piles. None of those was put in its slot past a later one."""
+    kept = max(kept, NO_PILE + 1)
+    for number in range(kept, piles.count):
+        piles.slots[piles.all[number].slot] = NO_PILE
+    piles.count = kept
+
+
+@inlined_kernel
+def slot_for(piles: Piles, key: np.uint64) -> np.uint64:
+    wanted_as = scrambled(key)
+    slot = wanted_as % np.uint64(SLOTS)
+    while piles.slots[slot] != NO_PILE and piles.all[piles.slots[slot]].wanted_as != wanted_as:
+        slot = (slot + np.uint64(1)) % np.uint64(SLOTS)
+    return slot
 
 
 @kernel
-def enter(piles: Piles, formula: Formula, key: np.uint64) -> int:
-    """Evaluate the pile that was just built in the next free place, and return its number."""
-    number = piles.count
-    piles.count += 1
-    pile = piles.all[number]
-    pile.key, pile.scrambled = key, scramble(key + GOLDEN_GAMMA)
-    pile.best = -np.inf
-    pile.value = column_worth(formula, pile.column) + formula.foundation * pile.completed
-    return number
-
-
-@kernel
-def pile_of(piles: Piles, formula: Formula, column: Column) -> int:
-    pile = piles.all[piles.count]
-    copy_column(column, pile.column)
-    pile.completed = 0
-    fill(pile.foundations, 0)
-    return enter(piles, formula, column_key(column))
-
-
-@kernel
-def pile_after(piles: Piles, formula: Formula, number: int, last: int, change: int) -> int:
-    """The pile that a run ending in `last` makes by joining (`change` cards) or leaving (minus)."""
-    old = piles.all[number]
-    if change > 0:
-        key = old.key + run_key(last, change, old.column.height)
-    else:
-        key = old.key - run_key(last, -change, old.column.height + change)
-    slot = as_int(scramble(key) >> np.uint64(1)) & (piles.slots - 1)
-    while piles.slot_piles[slot] != NO_PILE:
-        if piles.slot_keys[slot] == key:
-            return piles.slot_piles[slot]
-        slot = (slot + 1) & (piles.slots - 1)
-    piles.slot_keys[slot], piles.slot_piles[slot] = key, piles.count
-
+def start_pile(piles: Piles, old: Pile) -> Pile:
+    """A copy of a pile in the next free place, to change and then give to `add_pile`."""
     new = piles.all[piles.count]
     copy_column(old.column, new.column)
     new.completed = old.completed
     copy(old.foundations, new.foundations)
-    if change > 0:
-        put_run(new.column, last, change)
-    else:
-        take_run(new.column, -change)
-    ace = settle(new.column)
+    return new
+
+
+@kernel
+def add_pile(piles: Piles, formula: Formula, key: np.uint64, slot: np.uint64) -> None:
+    """Settle and evaluate the pile in the next free place."""
+    pile = piles.all[piles.count]
+    piles.slots[slot], pile.slot, pile.wanted_as = piles.count, slot, scrambled(key)
+    piles.count += 1
+    ace = settle(pile.column)
     if ace != NO_CARD:
-        new.completed += 1
-        new.foundations[suit_of(ace)] += 1
-        key += scramble(np.uint64(ace)) - run_key(ace, as_int(KING), new.column.height)
-    return enter(piles, formula, key)
+        pile.completed += 1
+        pile.foundations[suit_of(ace)] += 1
+        key += scramble(np.uint64(ace)) - run_key(ace, as_int(KING), pile.column.height)
+    pile.key, pile.scrambled = key, scrambled(key)
+    pile.search, pile.encoded = -1, False
+    pile.last_rank, pile.turning = 1 << rank_of(pile.column.last), is_turning(pile.column)
+    pile.value = column_worth(formula, pile.column) + formula.foundation * pile.completed
+
+
+@kernel
+def pile_of(piles: Piles, formula: Formula, column: Column) -> int:
+    key = column_key(column)
+    slot = slot_for(piles, key)
+    if piles.slots[slot] == NO_PILE:
+        pile = piles.all[piles.count]
+        copy_column(column, pile.column)
+        pile.completed = 0
+        fill(pile.foundations, 0)
+        add_pile(piles, formula, key, slot)
+    return piles.slots[slot]
+
+
+@inlined_kernel
+def key_with(pile: Pile, last: int, count: int) -> np.uint64:
+    return pile.key + run_key(last, count, pile.column.height)
+
+
+@inlined_kernel
+def key_without(pile: Pile, count: int) -> np.uint64:
+    return pile.key - run_key(pile.column.last, count, pile.column.height - count)
+
+
+@inlined_kernel
+def pile_with(piles: Piles, formula: Formula, old: Pile, last: int, count: int) -> int:
+    """The pile after it takes the run of `count` cards that ends in `last`."""
+    key = key_with(old, last, count)
+    slot = slot_for(piles, key)
+    if piles.slots[slot] == NO_PILE:
+        put_run(start_pile(piles, old).column, last, count)
+        add_pile(piles, formula, key, slot)
+    return piles.slots[slot]
+
+
+@inlined_kernel
+def pile_without(piles: Piles, formula: Formula, old: Pile, count: int) -> int:
+    key = key_without(old, count)
+    slot = slot_for(piles, key)
+    if piles.slots[slot] == NO_PILE:
+        take_run(start_pile(piles, old).column, count)
+        add_pile(piles, formula, key, slot)
+    return piles.slots[slot]
+
+
+@kernel
+def pile_showing(piles: Piles, formula: Formula, old: Pile, card: int) -> int:
+    """The pile if the card that is about to be seen is this one."""
+    key = key_without(old, 1) + run_key(card, 1, old.column.height - 1)
+    slot = slot_for(piles, key)
+    if piles.slots[slot] == NO_PILE:
+        start_pile(piles, old).column.cards[old.column.height - 1] = card
+        add_pile(piles, formula, key, slot)
+    return piles.slots[slot]

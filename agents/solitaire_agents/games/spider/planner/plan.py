@@ -1,209 +1,108 @@
-"""From a search to the actions to play before the next new card."""
+"""From the real position to the actions to play before the next new card."""
+
+import functools
+from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_agents.games.spider.planner.network import Evaluator
-from solitaire_agents.games.spider.planner.rerank import BUFFERS, rerank
-from solitaire_agents.games.spider.planner.search import (
-    LONGEST_LINE,
-    NO_NODE,
-    ROOT,
-    SEARCH,
-    Search,
-    explore,
+from solitaire_agents.games.spider.planner.actions import write_plan
+from solitaire_agents.games.spider.planner.candidates import CANDIDATE, gather_candidates
+from solitaire_agents.games.spider.planner.evaluators import Evaluators
+from solitaire_agents.games.spider.planner.expectation import (
+    FOR_CARDS,
+    FOR_DEALS,
+    Chances,
+    best_candidate,
+    card_rounds,
+    deal_rounds,
 )
-from solitaire_agents.games.spider.planner.view import copy_table, fingerprint, is_turning
-from solitaire_envs.compiled import as_int, kernel
-from solitaire_envs.game import Record, record
-from solitaire_envs.spider import rules
-from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN, move_action, split_action
-from solitaire_envs.spider.rules import Table
+from solitaire_agents.games.spider.planner.tree import BEFORE_CARD, BEFORE_DEAL, NO_END, NO_NODE
+from solitaire_agents.games.spider.planner.workspace import WORKSPACE, read_observation, search_from
+from solitaire_envs.cards import Cards
+from solitaire_envs.game import Array, Fault, Record
 
-Plan = Record
-Workspace = Record
-Effort = Record
-
-MOST_ACTIONS = LONGEST_LINE + 2 * COLUMNS
-MOVES_AN_EMPTY_COLUMN_IS_WORTH = 4
-EVERY_COLUMN = 2**COLUMNS - 1  # As a set of bits.
-
-# How many positions a search looks at.
-EFFORT = record(
-    ("usual", np.int64),
-    ("thorough", np.int64),  # Before a deal, which buries what was missed, and after the last.
-    ("last_chance", np.int64),  # Before giving up.
-)
-PLAN = record(
-    ("length", np.int64),
-    ("played", np.int64),
-    ("actions", np.int64, (MOST_ACTIONS,)),
-    ("before", np.uint64, (MOST_ACTIONS,)),  # The fingerprint of the table before each action.
-    # The line's other moves, as source, target and count, for the next search to start from.
-    ("rest_length", np.int64),
-    ("rest", np.int8, (MOST_ACTIONS, 3)),
-)
-# Working memory, large but mostly untouched.
-WORKSPACE = record(
-    ("search", SEARCH),
-    ("buffers", BUFFERS),
-    ("table", rules.TABLE),
-    ("trial", rules.TABLE),
-    ("end", np.int64),  # The node that the plan heads for.
-    ("line", np.int32, (MOST_ACTIONS,)),  # The nodes on the way there, last first.
-    ("chosen", np.int32, (MOST_ACTIONS,)),  # Those of them to play now.
-    ("places", np.int8, (COLUMNS,)),
-)
+NO_DRAW = np.empty((1, 0), np.int8)
+SETTLED = 0.005  # With a chance this near to 0 or 1, comparing candidates is not worth its time.
 
 
-@kernel
-def trace_line(workspace: Workspace, end: int) -> int:
-    length = 0
-    while end != ROOT:
-        workspace.line[length] = end
-        end = workspace.search.nodes[end].parent
-        length += 1
-    return length
+class Budget(NamedTuple):
+    """How many positions each kind of search looks at, and how many searches there are."""
+
+    usual: int
+    thorough: int  # Before a deal, which buries what was missed, and after the last.
+    last_chance: int  # Before giving up.
+    after_card: int
+    after_deal: int  # Ten new cards open far more moves than one.
+    card_candidates: int = 1
+    deal_candidates: int = 1
+    deals: int = 1  # Drawn in the first round.
+
+    def after(self, kind: int) -> int:
+        return self.after_deal if kind == BEFORE_DEAL else self.after_card
 
 
-@kernel
-def choose_moves(workspace: Workspace, length: int, last: int, columns: int) -> tuple[int, int]:
-    """Choose the moves up to `line[last]` on which a set of columns depends.
+class Planner:
+    """Plans for one position at a time, in 140 MB of memory that is mostly untouched."""
 
-    Returns how many they are, and how many empty columns they use up.
-    """
-    nodes = workspace.search.nodes
-    count = used = 0
-    for step in range(last, length):
-        node = nodes[workspace.line[step]]
-        touched = 1 << node.source | 1 << node.target
-        if touched & columns:
-            columns |= touched
-            used += nodes[node.parent].empty - node.empty
-            workspace.chosen[count] = workspace.line[step]
-            count += 1
-    return count, used
+    def __init__(self, evaluators: Evaluators, budget: Budget) -> None:
+        self.evaluators, self.budget = evaluators, budget
+        self.workspaces = np.zeros(1, WORKSPACE)
+        workspace = self.workspaces[0]
+        self.search, self.position = workspace["search"], workspace["position"]
+        self._candidates = workspace["candidates"]["all"]
+        self.fingerprint = self.seed = 0
+        self.chance = 0.0  # Of a win, by the last search of the real position.
 
+    def read(self, seen: Record) -> Fault:
+        """Make a `"cards"` observation the real position, unless it has a fault."""
+        fault, fingerprint = read_observation(self.workspaces, self.evaluators, seen)
+        self.fingerprint = int(fingerprint)
+        self.seed = self.fingerprint >> 2  # Draws depend on what the player sees, and no more.
+        return fault
 
-@kernel
-def choose_first_card(workspace: Workspace, length: int) -> int:
-    """See a card as cheaply as the line allows: its other moves stay open, and may prove wrong."""
-    nodes = workspace.search.nodes
-    last, columns, least = 0, EVERY_COLUMN, np.inf
-    for step in range(length):
-        node = nodes[workspace.line[step]]
-        if node.turning > nodes[node.parent].turning:
-            count, used = choose_moves(workspace, length, step, 1 << node.source)
-            cost = count + MOVES_AN_EMPTY_COLUMN_IS_WORTH * used
-            if cost <= least:
-                last, columns, least = step, 1 << node.source, cost
-    return choose_moves(workspace, length, last, columns)[0]
+    def search_real(self, plan: Record, nodes: int, every_split: bool = False) -> int:
+        """Search the real position, from the rest of the last line. Gives the best end's kind."""
+        start = np.zeros(1, CANDIDATE)
+        start["piles"], start["moves"] = self.position["piles"], plan["rest"]
+        start["length"] = plan["rest_length"]
+        chances = np.empty((1, 1))
+        search_from(self.workspaces, self.evaluators, start, NO_DRAW, nodes, every_split, chances)
+        self.chance = chances.item()
+        return int(self.search["kind"])
 
+    def search_after(self, candidates: Array, draws: Cards, nodes: int) -> Chances:
+        """Each candidate's chance of a win after each draw."""
+        chances = np.empty((len(candidates), len(draws)))
+        search_from(self.workspaces, self.evaluators, candidates, draws, nodes, False, chances)
+        return chances
 
-@kernel
-def add_action(plan: Plan, table: Table, action: int) -> None:
-    plan.actions[plan.length], plan.before[plan.length] = action, fingerprint(table)
-    plan.length += 1
+    def make_plan(self, plans: Array) -> int:
+        """Plan as far as a new card, a deal or the end, so that play cannot loop.
 
-
-@kernel
-def write_moves(workspace: Workspace, count: int, plan: Plan) -> bool:
-    """Try the chosen moves out, into the plan. Stop, and say so, if a card turns up."""
-    table, places = workspace.trial, workspace.places
-    copy_table(workspace.table, table)
-    plan.length = plan.played = 0
-    for index in range(COLUMNS):
-        places[index] = index
-    for step in range(count - 1, -1, -1):
-        node = workspace.search.nodes[workspace.chosen[step]]
-        source, target = as_int(places[node.source]), as_int(places[node.target])
-        action = move_action(source, target)
-        if table.columns[target].height == 0 and node.count < table.columns[source].run:
-            # A split goes to the leftmost empty column, which then plays the target's part.
-            leftmost = rules.leftmost_empty(table)
-            for index in range(COLUMNS):
-                places[index] = target if places[index] == leftmost else places[index]
-            places[node.target] = target = leftmost
-            action = split_action(source, node.count)
-        add_action(plan, table, action)
-        node.played = True
-        rules.move(table, source, target, as_int(node.count))
-        if is_turning(table.columns[source]) or is_turning(table.columns[target]):
-            return True
-    return False
-
-
-@kernel
-def keep_rest(workspace: Workspace, length: int, plan: Plan) -> None:
-    for step in range(length - 1, -1, -1):
-        node = workspace.search.nodes[workspace.line[step]]
-        if not node.played:
-            move = plan.rest[plan.rest_length]
-            move[0], move[1], move[2] = (
-                workspace.places[node.source],
-                workspace.places[node.target],
-                node.count,
-            )
-            plan.rest_length += 1
-
-
-@kernel
-def most_foundations(search: Search) -> int:
-    best = ROOT
-    for number in range(search.count):
-        if search.nodes[number].completed > search.nodes[best].completed:
-            best = number
-    return best
-
-
-@kernel
-def choose_end(workspace: Workspace, evaluator: Evaluator, effort: Effort, plan: Plan) -> int:
-    search, table = workspace.search, workspace.table
-    positions, every_split = effort.usual if table.deals_left > 0 else effort.thorough, False
-    for _ in range(2):
-        explore(
-            search, evaluator.formula, table, plan.rest[: plan.rest_length], positions, every_split
-        )
-        if search.best_end == NO_NODE:
-            positions, every_split = effort.last_chance, True
-        elif search.nodes[search.best_end].turning == 0 < search.queued and table.deals_left > 0:
-            positions = effort.thorough
+        `plans` is an array of one, with the game's last plan. Returns the kind of its line's end.
+        """
+        budget, unseen = self.budget, self.position["unseen"]
+        kind = self._search_enough(plans[0])
+        if kind == BEFORE_CARD:
+            room, halving = budget.card_candidates, FOR_CARDS
+            rounds = card_rounds(unseen, self.seed)
         else:
-            break
-    return (
-        NO_NODE
-        if search.best_end == NO_NODE
-        else rerank(workspace.buffers, search, evaluator, table)
-    )
+            room, halving = budget.deal_candidates if kind == BEFORE_DEAL else 1, FOR_DEALS
+            rounds = deal_rounds(unseen, self.seed, budget.deals)
+        if not SETTLED < self.chance < 1 - SETTLED:
+            room = 1
+        candidates = self._candidates[: gather_candidates(self.workspaces, kind, room)]
+        search = functools.partial(self.search_after, nodes=budget.after(kind))
+        best = best_candidate(candidates, rounds, halving, search)
+        write_plan(self.workspaces, best, kind == BEFORE_DEAL, plans)
+        return kind
 
-
-@kernel
-def make_plan(workspace: Workspace, evaluator: Evaluator, effort: Effort, plan: Plan) -> None:
-    """Plan as far as a new card, a deal or the end, so that play cannot loop."""
-    search, table = workspace.search, workspace.table
-    workspace.end = choose_end(workspace, evaluator, effort, plan)
-    end = most_foundations(search) if workspace.end == NO_NODE else workspace.end
-    length = trace_line(workspace, end)
-    plan.rest_length = 0
-    if write_moves(workspace, choose_first_card(workspace, length), plan):
-        keep_rest(workspace, length, plan)
-        return
-    if workspace.end != NO_NODE and table.deals_left > 0:
-        add_action(plan, workspace.trial, as_int(DEAL))
-    elif plan.length == 0:
-        add_action(plan, table, as_int(RESIGN) if table.deals_left == 0 else any_fill(table))
-
-
-@kernel
-def any_fill(table: Table) -> int:
-    """A move into an empty column that empties no other, for when no search reached a deal."""
-    tallest = 0
-    for index in range(COLUMNS):
-        if table.columns[index].height > table.columns[tallest].height:
-            tallest = index
-    if table.columns[tallest].run > 1:
-        return split_action(tallest, as_int(1))
-    return move_action(tallest, rules.leftmost_empty(table))
-
-
-def effort_of(positions: int) -> np.ndarray:
-    return np.array([(positions, 6 * positions, 25 * positions)], EFFORT)
+    def _search_enough(self, plan: Record) -> int:
+        budget, search = self.budget, self.search
+        stock_left = self.position["deals_left"] > 0
+        kind = self.search_real(plan, budget.usual if stock_left else budget.thorough)
+        if kind == NO_END and search["won"] == NO_NODE:
+            return self.search_real(plan, budget.last_chance, every_split=True)
+        if kind == BEFORE_DEAL and search["queued"] > 0:
+            return self.search_real(plan, budget.thorough)
+        return kind

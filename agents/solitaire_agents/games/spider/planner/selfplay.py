@@ -1,109 +1,140 @@
-"""Whole games in compiled code, for tuning and training. The planner still sees only `"cards"`."""
+"""The planner's games, with the examples that the network learns from."""
 
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
-from numpy.typing import NDArray
 
-from solitaire_agents.games.spider.planner.features import FEATURE_LIST, describe_table
-from solitaire_agents.games.spider.planner.network import POINTS_AN_OUTPUT, Evaluator
-from solitaire_agents.games.spider.planner.plan import PLAN, WORKSPACE, Workspace, make_plan
-from solitaire_agents.games.spider.planner.rerank import describe_pile, kind_of
-from solitaire_agents.games.spider.planner.search import NO_NODE, takers
-from solitaire_agents.games.spider.planner.view import read_table
-from solitaire_envs import spider
-from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.core.arguments import DEAL_SETS
-from solitaire_envs.core.deals import shuffled
-from solitaire_envs.game import Record, record
-from solitaire_envs.spider import play
-from solitaire_envs.spider.actions import COLUMNS
-from solitaire_envs.spider.observation import write_cards
-from solitaire_envs.spider.rules import DEALS, FACE_DOWN_CARDS, FOUNDATIONS
-
-Records = NDArray[Any]
-
-MOST_ENDS = FACE_DOWN_CARDS + DEALS
-# The position at which a plan's line ended: what the network learns from.
-END = record(
-    ("stage", np.int16), ("kind", np.int16), ("formula", np.float32), ("features", FEATURE_LIST)
+from solitaire_agents.games.spider.planner.actions import PLAN
+from solitaire_agents.games.spider.planner.candidates import queue_ends
+from solitaire_agents.games.spider.planner.ends import chance_to_win, describe_pile, formula_of
+from solitaire_agents.games.spider.planner.expectation import random_draws
+from solitaire_agents.games.spider.planner.features import (
+    FEATURE_LIST,
+    describe_card_sets,
+    describe_table,
 )
-CARDS = spider.CARDS.dtype
+from solitaire_agents.games.spider.planner.network import head_of
+from solitaire_agents.games.spider.planner.plan import Planner
+from solitaire_agents.games.spider.planner.search import explore
+from solitaire_agents.games.spider.planner.tree import (
+    BEFORE_DEAL,
+    NO_END,
+    NO_NODE,
+    Search,
+    dequeue,
+    kind_of,
+)
+from solitaire_agents.games.spider.planner.workspace import go_to
+from solitaire_envs.cards import Cards
+from solitaire_envs.compiled import entry, kernel
+from solitaire_envs.core.deals import draw_below
+from solitaire_envs.game import Array, Record, record
+from solitaire_envs.spider import CARDS
+from solitaire_envs.spider.actions import COLUMNS
+
+SIBLINGS = 7
+CARD_DRAWS, DEAL_DRAWS = 2, 4
+# Ends of different kinds share no luck, so the difference between them is far noisier.
+OTHER_KIND_WEIGHT = 0.15
+LOST, WON = -2, -1  # In place of a head.
+
+EXAMPLE = record(
+    ("head", np.int16),
+    ("formula", np.float32),
+    ("weight", np.float32),
+    ("piles", np.uint16, (COLUMNS,)),
+    ("features", FEATURE_LIST),
+)
+# Examples, with a row for the best end of one search and for some that it preferred that to.
+# After each come the best ends of the searches that follow it, one for each draw of cards.
+Decision = Array
+Game = tuple[
+    list[Decision], float
+]  # And 1 for a win, 0 for a loss, or the chance where it stopped.
 
 
 @kernel
-def describe_end(workspace: Workspace, evaluator: Evaluator, end: Record) -> None:
-    node = workspace.search.nodes[workspace.end]
-    end.stage = workspace.table.deals_left
-    end.kind = kind_of(node)
-    end.features.count = 0
-    describe_table(end.features, workspace.table, evaluator.suits)
-    worth = evaluator.formula.foundation * workspace.table.completed
-    worth += evaluator.formula.taker * takers(workspace.search, node)
+def describe_node(example: Record, search: Search, suits: int, number: int) -> None:
+    node = search.nodes[number]
+    example.head, example.formula = head_of(search.root.deals_left, kind_of(node)), formula_of(node)
+    describe_table(example.features, search.root, suits)
     for index in range(COLUMNS):
-        pile = workspace.search.piles.all[node.piles[index]]
-        describe_pile(end.features, pile)
-        worth += pile.value
-    end.formula = worth / POINTS_AN_OUTPUT
+        example.piles[index] = node.piles[index]
+        describe_pile(example.features, search.piles.all[node.piles[index]])
+    describe_card_sets(example.features, suits)
+
+
+@kernel
+def pick_ends(search: Search, suits: int, seed: int, ends: Array) -> int:
+    """The best end, ever rarer ones below it, and the best of the other kind; and how many."""
+    stream, count = np.uint64(seed), 0
+    queue_ends(search, search.kind)
+    while search.queued > 0 and count < SIBLINGS - 1:
+        stream, skipped = draw_below(stream, np.uint64(3**count))
+        for _ in range(min(skipped, search.queued // 2)):
+            dequeue(search)
+        describe_node(ends[count], search, suits, dequeue(search))
+        ends[count].weight = 1
+        count += 1
+    queue_ends(search, 1 - search.kind)
+    if search.queued > 0:
+        describe_node(ends[count], search, suits, dequeue(search))
+        ends[count].weight = OTHER_KIND_WEIGHT
+        count += 1
+    return count
 
 
 @entry
-def _play_game(
-    deck: NDArray[np.int8],
-    states: Records,
-    settings: Records,
-    seen: NDArray[np.int8],
-    workspaces: Records,
-    evaluators: Records,
-    efforts: Records,
-    plans: Records,
-    ends: Records,
-) -> tuple[int, int]:
-    state, workspace, evaluator, plan = states[0], workspaces[0], evaluators[0], plans[0]
-    play.start(state, deck, settings[0])
-    count = steps = plan.rest_length = 0
-    while not state.over:
-        for place in range(len(seen)):
-            seen[place] = 0
-        write_cards(state, seen.view(CARDS)[0])
-        read_table(seen.view(CARDS)[0], evaluator.suits, workspace.table)
-        make_plan(workspace, evaluator, efforts[0], plan)
-        if (
-            workspace.end != NO_NODE
-            and workspace.search.nodes[workspace.end].completed < FOUNDATIONS
-        ):
-            describe_end(workspace, evaluator, ends[count])
-            count += 1
-        for step in range(plan.length):
-            if not state.over:
-                play.step(state, plan.actions[step], settings[0])
-        steps += plan.length
-    return count, steps
+def _study(
+    workspaces: Array, evaluators: Array, seed: int, draws: Cards, nodes: int, decision: Decision
+) -> int:
+    """Fill the first rows of the decision, and return how many."""
+    workspace, evaluator = workspaces[0], evaluators[0]
+    search, suits = workspace.search, evaluator.suits
+    if search.kind == NO_END:
+        describe_node(decision[0, 0], search, suits, search.best_blind)
+        return 1
+    no_line = workspace.candidates.all[0].moves[:0]
+    count = pick_ends(search, suits, seed, decision[:, 0])
+    for draw in range(len(draws) if count > 1 else 0):
+        for row in range(count):
+            go_to(workspace, evaluator, decision[row, 0].piles, draws[draw])
+            explore(search, evaluator.formula, no_line, nodes, np.bool_(False))
+            chance = chance_to_win(workspace.buffers, search, evaluator)
+            if search.best == NO_NODE:
+                decision[row, 1 + draw].head = WON if chance > 0 else LOST
+            else:
+                describe_node(decision[row, 1 + draw], search, suits, search.best)
+    return count
 
 
-def training_deal(seed: int, game: int) -> int:
-    return DEAL_SETS["train"][0] + seed * 2**32 + game
+def study(planner: Planner) -> Decision:
+    """Examples from the last search, each searched on from after the same cards."""
+    kind = planner.search["kind"]
+    count = DEAL_DRAWS if kind == BEFORE_DEAL else CARD_DRAWS
+    draws = random_draws(planner.position["unseen"], planner.seed, count)
+    decision = np.zeros((SIBLINGS, 1 + count), EXAMPLE)
+    arguments = planner.seed, draws, planner.budget.after(kind), decision
+    return decision[: _study(planner.workspaces, planner.evaluators, *arguments)]
 
 
-class SelfPlay:
-    """Plays deals of one Spider id, and keeps the line ends of the last game in `ends`."""
-
-    def __init__(self, suits: int) -> None:
-        game = spider.define(suits)
-        self.pack = game.pack
-        self.state = np.zeros(1, game.state)
-        self.settings = np.array([game.settings])
-        self.seen = np.zeros(spider.CARDS.size, np.int8)
-        self.workspace, self.plan = np.zeros(1, WORKSPACE), np.zeros(1, PLAN)
-        self._ends = np.zeros(MOST_ENDS, END)
-        self.ends = self._ends[:0]
-        self.steps = 0
-
-    def play(self, deal: int, evaluator: Records, effort: Records) -> int:
-        """The number of foundations that the planner completes."""
-        count, self.steps = _play_game(
-            *(shuffled(self.pack, deal), self.state, self.settings, self.seen),
-            *(self.workspace, evaluator, effort, self.plan, self._ends),
-        )
-        self.ends = self._ends[:count]
-        return int(self.state["score"][0])
+def play_and_study(planner: Planner, env: gym.Env[Any, Any], deal: int, sure: float) -> Game:
+    """Play until the end or a chance of `sure`. The planner must choose with no draws."""
+    observation, info = env.reset(options={"deal": deal})
+    plans, decisions, over = np.zeros(1, PLAN), [], False
+    while not over:
+        planner.read(observation.view(CARDS.dtype)[0])
+        if planner.position["deals_left"] == 0:
+            # After the last deal a small search may stop short of any end, and needs a value there.
+            stopped = planner.search_real(plans[0], planner.budget.after_card) == NO_END
+            if stopped and planner.search["won"] == NO_NODE and planner.search["queued"] > 0:
+                decisions.append(study(planner))
+        if planner.make_plan(plans) != NO_END:
+            if planner.chance > sure:
+                return decisions, planner.chance
+            decisions.append(study(planner))
+        for action in plans[0]["actions"][: plans[0]["length"]].tolist():
+            if not over:
+                observation, _, over, _, info = env.step(action)
+    return decisions, float(info["is_success"])

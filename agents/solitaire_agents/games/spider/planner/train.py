@@ -1,7 +1,7 @@
-"""Train the network by TD(λ) on the ends of its own lines, on training deals.
+"""Train the evaluator on the planner's own games, on training deals.
 
-Run this module with `python -m` and the arguments START OUT, to begin from the evaluator in START.
-The same command carries on after a stop, from the last checkpoint and with no memory of games.
+Run this module with `python -m`. The same command carries on after a stop, from the last checkpoint
+and with no memory of earlier games.
 """
 
 import sys
@@ -9,132 +9,79 @@ import time
 from collections import deque
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import typer
-from safetensors.numpy import load_file, save
 
-from solitaire_agents.atomic import write_whole
 from solitaire_agents.games.spider.planner.evaluators import (
-    Evaluators,
-    command_of,
+    first_evaluator,
     load_evaluator,
     save_evaluator,
 )
-from solitaire_agents.games.spider.planner.gradient import add_gradient
-from solitaire_agents.games.spider.planner.network import (
-    EVERY_STAGE,
-    NETWORK,
-    POINTS_AN_OUTPUT,
-    UNITS,
-)
-from solitaire_agents.games.spider.planner.plan import effort_of
-from solitaire_agents.games.spider.planner.selfplay import SelfPlay, training_deal
+from solitaire_agents.games.spider.planner.learner import Learner, torch
+from solitaire_agents.games.spider.planner.plan import Budget, Planner
+from solitaire_agents.games.spider.planner.selfplay import Game, play_and_study
+from solitaire_agents.tensor_files import read_tensors, write_tensors
+from solitaire_envs.core.arguments import DEAL_SETS, positive_number, whole_number
 from solitaire_envs.errors import InputError
-from solitaire_envs.spider.actions import COLUMNS
-from solitaire_envs.spider.rules import FOUNDATIONS
+from solitaire_envs.registry import bare_id
 
-GAMES_A_ROUND = 1000
-GAMES_A_BATCH = 16
-GAMES_BETWEEN_BATCHES = 4
-GAMES_REMEMBERED = 25_000
-AVERAGED_BATCHES = 1500  # The player uses a running mean of the weights, which is far less noisy.
-
-
-class Learner:
-    """AdamW over the network as one flat vector."""
-
-    def __init__(self, evaluators: Evaluators, seed: int) -> None:
-        net = evaluators["nets"][0].copy()
-        if not evaluators["trust"].any():
-            rng = np.random.default_rng(seed)
-            net["inputs"] = rng.normal(0, 0.05, net["inputs"].shape)
-            net["outputs"][:, EVERY_STAGE] = rng.normal(0, 0.05, net["outputs"].shape[-1])
-        weights = net.view(np.float32)
-        self.state = {
-            "weights": weights,
-            "average": weights.copy(),
-            "mean": np.zeros_like(weights),
-            "square": np.zeros_like(weights),
-            "batches": np.zeros(1, np.int64),
-        }
-        self.scratch = np.zeros(2 * UNITS, np.float32)
-
-    def learn(
-        self,
-        games: list[tuple[np.ndarray, float]],
-        rate: float,
-        decay: float,
-        discount: float,
-        trace_decay: float,
-    ) -> None:
-        weights, average, mean, square, batches = (
-            self.state[name] for name in ("weights", "average", "mean", "square", "batches")
-        )
-        slope = np.zeros_like(weights)
-        nets, slopes = weights.view(NETWORK), slope.view(NETWORK)
-        for ends, final in games:
-            add_gradient(nets, slopes, ends, final, discount, trace_decay, self.scratch)
-        batches += 1
-        count = int(batches[0])
-        mean += 0.1 * (slope - mean)
-        square += max(0.002, 1 / count) * (slope * slope - square)
-        # The constant is large, so that a rare feature moves by its evidence and not a full step.
-        weights -= rate * (mean / (np.sqrt(square) + 0.3) + decay * weights)
-        average += (weights - average) / min(count / 4 + 1, AVERAGED_BATCHES)
+GAMES_A_ROUND = 500
+GAMES_A_STEP = 8  # One step follows each game.
+GAMES_REMEMBERED = 3000  # About 3 GB.
+TRACE_DECAY = 0.7
+CONTRAST = 8.0  # Differences between ends are about that much less noisy than returns.
+DEALS_A_SEED = 2**32
 
 
 def train(
-    start: Path,
     out: Path,
     suits: int = 4,
     rounds: int = 20,
     positions: int = 1000,
-    rate: float = 0.001,
-    decay: float = 0.15,
-    discount: float = 0.75,
-    trace_decay: float = 0.5,
-    trust: float = 0.7,
-    margin: float = 12,
     seed: int = 2,
+    start: Path | None = None,
+    sure: float = 1,
 ) -> None:
-    """Play and learn for that many rounds of 1,000 games."""
-    command = (
-        f"train {start.name} --suits {suits} --positions {positions} --rate {rate} "
-        f"--decay {decay} --discount {discount} --trace-decay {trace_decay} "
-        f"--trust {trust} --margin {margin} --seed {seed}"
-    )
-    evaluators = load_evaluator(start, suits)
-    learner, checkpoint = Learner(evaluators, seed), out.with_suffix(".checkpoint")
-    if checkpoint.exists():
-        if not command_of(out).startswith(f"{command} --rounds"):
-            raise InputError(f"{out} was made by '{command_of(out)}'; write to another file")
-        learner.state, evaluators = load_file(checkpoint), load_evaluator(out, suits)
-    player, effort = SelfPlay(suits), effort_of(positions)
-    memory: deque[tuple[np.ndarray, float]] = deque(maxlen=GAMES_REMEMBERED)
-    formula = evaluators["formula"][0]
-    won = float(FOUNDATIONS * formula["foundation"] + COLUMNS * formula["empty"]) / POINTS_AN_OUTPUT
+    """Play and learn for that many rounds of 500 games, from nothing or from the file START.
 
-    done = int(learner.state["batches"][0]) * GAMES_BETWEEN_BATCHES // GAMES_A_ROUND
-    for number in range(done, rounds):
-        rng = np.random.default_rng([seed, number])
-        wins = 0
-        for game in range(GAMES_A_ROUND):
-            score = player.play(
-                training_deal(seed, number * GAMES_A_ROUND + game), evaluators, effort
-            )
-            wins += score == FOUNDATIONS
-            final = won if score == FOUNDATIONS else float(player.ends["formula"][-1])
-            memory.append((player.ends.copy(), final))
-            if (game + 1) % GAMES_BETWEEN_BATCHES == 0:
-                batch = [memory[index] for index in rng.integers(len(memory), size=GAMES_A_BATCH)]
-                learner.learn(batch, rate, decay, discount, trace_decay)
-                evaluators["nets"] = learner.state["average"].view(NETWORK)
-        # A new network only watches its first round.
-        evaluators["trust"], evaluators["margin"] = trust, margin
+    Nine games in ten stop at a chance of SURE, which leaves the time to those that are in doubt.
+    """
+    env = gym.make(bare_id(f"Spider-{suits}Suit-v0"), obs_type="cards").unwrapped
+    first_deal = DEAL_SETS["train"][0] + whole_number("seed", seed, 0, 2**30) * DEALS_A_SEED
+    positions = whole_number("positions", positions, 100, 100_000)
+    sure = positive_number("sure", sure, 1)
+    command = f"train --suits {suits} --positions {positions} --seed {seed}"
+    command += "" if sure == 1 else f" --sure {sure:g}"
+    command += "" if start is None else f" --start {start.name}"
+    evaluators = first_evaluator(suits) if start is None else load_evaluator(start, suits)
+    torch.set_num_threads(1)
+    learner, checkpoint = Learner(seed, evaluators), out.with_suffix(".checkpoint")
+    if checkpoint.exists():
+        state, notes = read_tensors(checkpoint)
+        if notes.get("command") != command:
+            raise InputError(f"{checkpoint} is not of '{command}'; write to another file")
+        learner.restore(state)
+    budget = Budget(positions, 6 * positions, 25 * positions, after_card=200, after_deal=800)
+    planner = Planner(evaluators, budget)
+    memory: deque[Game] = deque(maxlen=GAMES_REMEMBERED)
+
+    for number in range(learner.steps // GAMES_A_ROUND, rounds):
+        rng, wins = np.random.default_rng([seed, number]), 0.0
+        # A new network only watches its first round, and learns from the results alone.
+        watches = number == 0 and start is None
+        for game in range(number * GAMES_A_ROUND, (number + 1) * GAMES_A_ROUND):
+            if not watches:
+                evaluators["network"] = learner.average
+            memory.append(play_and_study(planner, env, first_deal + game, sure if game % 10 else 1))
+            wins += memory[-1][1]
+            games = [memory[index] for index in rng.integers(len(memory), size=GAMES_A_STEP)]
+            learner.learn(games, *((1.0, 0.0) if watches else (TRACE_DECAY, CONTRAST)))
+        evaluators["network"] = learner.average
         save_evaluator(evaluators, out, f"{command} --rounds {number + 1}")
-        write_whole(checkpoint, save(learner.state))
+        write_tensors(checkpoint, learner.state(), {"command": command})
         minutes = time.process_time() / 60
-        print(f"round {number + 1}: {wins} wins, {minutes:.1f} CPU-minutes", file=sys.stderr)
+        print(f"round {number + 1}: {wins:.0f} wins, {minutes:.1f} CPU-minutes", file=sys.stderr)
 
 
 if __name__ == "__main__":
