@@ -21,6 +21,7 @@ def test_every_import_points_the_right_way():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "wrong"),
     [

@@ -31,6 +31,7 @@ def peeker(monkeypatch):
     monkeypatch.setattr(registry, "Peeker", Peeker, raising=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "env_id"), [("random", POKER), ("greedy", SPIDER)])
 def test_a_built_in_fair_agent_plays_the_same_games_with_open_cards(name, env_id, tmp_path):
     fair, opened = tmp_path / "fair", tmp_path / "open"

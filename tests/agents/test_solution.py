@@ -32,6 +32,7 @@ def opened(open_cards=True):
     return envs, observations, info["action_mask"]
 
 
+@pytest.mark.slow
 def test_each_game_is_solved_once_and_a_copy_goes_on_with_its_line():
     envs, observations, masks = opened()
     agent = Dealer(ENV_ID)

@@ -31,6 +31,7 @@ print(len(symbols), "symbols")
 """
 
 
+@pytest.mark.slow
 def test_code_cached_by_two_processes_stays_apart_in_a_third(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_OPT", "0")  # So that a kernel this small is called, not inlined.
     program = tmp_path / "program.py"
@@ -60,6 +61,7 @@ print((games["legal"] == envs.step([210])[-1]["action_mask"]).all())
 """
 
 
+@pytest.mark.slow
 def test_kernels_that_an_env_has_just_compiled_work_in_other_compiled_code(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     done = subprocess.run([sys.executable, "-c", ROLL_OUT], capture_output=True, text=True)
@@ -98,6 +100,7 @@ register_game("Own-v0", "own:define", 200)
 """
 
 
+@pytest.mark.slow
 def test_a_users_kernel_beside_built_in_ones_loads_from_the_cache_until_it_is_edited(tmp_path):
     command = [sys.executable, "-B", "-c", "import own; print(*own.gym.make('Own-v0').reset()[0])"]
     for value in (3, 3, 4):

@@ -27,6 +27,7 @@ def register(monkeypatch):
     del gym.registry[ENV_ID], registry._DEFINITIONS[ENV_ID]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env_id", "arguments"),
     [*((env_id, {}) for env_id in ONE_ID_A_GAME), ("Spider-1Suit-v0", {"no_repeats": True})],
@@ -35,6 +36,7 @@ def test_our_games_pass(env_id, arguments):
     check_game(env_id, games=8, steps=60, **arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parts", [{}, {"reader": None}, {"reader": None, "hidden": None}])
 def test_a_sound_game_passes_with_or_without_its_optional_parts(register, parts):
     register(**parts)

@@ -141,6 +141,7 @@ def test_common_wrappers_keep_the_mask_and_count_the_episode(env_id):
     assert options == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", ONE_ID_A_GAME)
 def test_record_video(env_id, tmp_path):
     moviepy = pytest.importorskip("moviepy")

@@ -136,6 +136,7 @@ def test_vector_wrappers_keep_the_mask_and_count_episodes(env_id):
     assert lengths == [4] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env_id", "context"),
     [*(pytest.param(i, "fork", marks=needs_fork) for i in ENV_IDS), (POKER_SLIDE, "spawn")],

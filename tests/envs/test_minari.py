@@ -10,6 +10,7 @@ from solitaire_envs import ENV_IDS
 minari = pytest.importorskip("minari")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", ENV_IDS)
 @pytest.mark.filterwarnings("ignore::UserWarning:minari")
 def test_a_dataset_replays(env_id, tmp_path, monkeypatch):

@@ -62,6 +62,7 @@ def test_a_second_process_compiles_nothing_and_loads_one_game():
     assert not set(report["modules"]) & {"solitaire_envs.poker_slide", *DRAWING_AND_LEARNING}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="it sets the home folder the POSIX way")
 def test_a_read_only_install_with_no_home_compiles_only_the_game_in_use(tmp_path):
     package = tmp_path / "solitaire_envs"

@@ -70,6 +70,7 @@ EVERY_RULE_SET = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("env_id", "rules"), EVERY_RULE_SET)
 @settings(max_examples=10)
 @given(deal=deals, fraction=st.floats(0, 1))
@@ -86,6 +87,7 @@ def test_an_action_is_masked_in_exactly_when_it_is_accepted(env_id, rules, deal,
             assert env.clone_state() == state
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("env_id", "rules"), EVERY_RULE_SET)
 @settings(max_examples=5)
 @given(deal=deals, fraction=st.floats(0, 1))
@@ -104,6 +106,7 @@ def test_an_illegal_action_changes_nothing(env_id, rules, deal, fraction):
         assert same(env.step(action), untouched.step(action))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reward", ["foundations", "win", "shaped", "points"])
 @pytest.mark.parametrize("env_id", SPIDER_IDS)
 def test_a_loop_of_moves_earns_nothing(env_id, reward):

@@ -131,6 +131,7 @@ def test_attributes_and_methods(env_id):
     assert same(envs.render(), dummy.render())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env_id", "start"),
     [*((i, None) for i in ENV_IDS), *((i, "fork") for i in ONE_ID_A_GAME), (POKER_SLIDE, "spawn")],

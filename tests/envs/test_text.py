@@ -38,6 +38,7 @@ def solvitaire(columns=COLUMNS, stock=STOCK, **others):
     return json.dumps(parts).replace("T", "10").replace("], ", "],\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("open_cards", [False, True])
 @pytest.mark.parametrize("env_id", ENV_IDS)
 @given(deal=st.integers(0, 2**62))

@@ -45,6 +45,7 @@ def spider_matches(env_id, rng, **arguments):
     yield gaps
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deal_on_empty", [False, True])
 @pytest.mark.parametrize("no_repeats", [False, True])
 @pytest.mark.parametrize("reward", SPIDER_REWARDS)
@@ -59,6 +60,7 @@ def test_spider_agrees_with_the_reference(reward, no_repeats, deal_on_empty):
     assert ("deal on empty" in events) == deal_on_empty
 
 
+@pytest.mark.slow
 def test_greedy_play_wins_shuffled_spider_deals():
     env_id, rng = "Spider-1Suit-v0", random.Random(0)
     matches = [Match(env_id, deck(env_id, deal), reward="shaped") for deal in range(6)]
@@ -74,6 +76,7 @@ def test_no_repeats_masks_every_move_after_256_quiet_ones():
     assert match.actions[start + 256 :] == [spider.RESIGN]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reward", ["points", "win"])
 def test_poker_slide_agrees_with_the_reference(reward):
     rng = random.Random(reward)

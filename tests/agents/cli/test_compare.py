@@ -53,6 +53,7 @@ def test_equal_records_differ_by_nothing_but_leave_room_for_doubt(record):
     assert score.difference_ci == pytest.approx((-308.5, 308.5), abs=0.1)
 
 
+@pytest.mark.slow
 def test_an_edited_score_is_caught(tmp_path, solitaire):
     true, edited = tmp_path / "true", tmp_path / "edited"
     evaluate("random", "PokerSlide-v0", 2, out=true)

@@ -124,6 +124,7 @@ def test_a_deck_of_fewer_suits_may_be_in_any(env_id, suits, saved):
         read_deck(env_id, saved(text.replace("K" + suits[0], "", 1)))
 
 
+@pytest.mark.slow
 def test_the_board_and_the_hints_are_in_the_decks_own_suits(solitaire, saved):
     by_deal = solitaire("play", SPIDER, "--deal", 1, "--effort", 0.01, typed=["h", "", "1 1"])[1]
     deck = saved(" ".join(SPIDER_CARDS).replace("S", "C"))
@@ -220,6 +221,7 @@ def test_columns_with_tens_are_not_taken_for_a_wrapped_deck():
                 tidy_deck(SPIDER, joined(groups))
 
 
+@pytest.mark.slow
 def test_eval_plays_a_deck_as_it_plays_its_deal(saved, tmp_path, capsys):
     greedy = ["eval", POKER, "--agent=greedy", "--json"]
     by_deck, by_deal = tmp_path / "deck.jsonl", tmp_path / "deal.jsonl"

@@ -36,6 +36,7 @@ def test_several_agents_share_one_table_of_80_columns(capsys):
     assert max(map(len, lines)) <= 80
 
 
+@pytest.mark.slow
 def test_the_planners_options_go_to_the_planner_alone(capsys):
     options = ["--agent=planner", "--effort=0.5", "--objective=points", "--games=1", "--json"]
     assert main([*GREEDY, *options]) == 0
@@ -130,6 +131,7 @@ def test_what_an_agent_prints_stays_out_of_the_results_but_its_note_is_in(
     assert capsys.readouterr().out.count("obs_type=features; had lessons") == 3
 
 
+@pytest.mark.slow
 def test_the_rules_reach_the_record(tmp_path):
     rules = ["--deal-on-empty", "--max-episode-steps=30", f"--out={tmp_path / 'games'}"]
     assert main(["eval", "Spider-4Suit-v0", "--agent=greedy", "--games=1", *rules]) == 0

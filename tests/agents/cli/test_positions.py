@@ -34,6 +34,7 @@ def answer(solitaire, *arguments):
     return json.loads(shown)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env_id", "before"), [(SPIDER, [DEAL] * 2), (POKER_SLIDE, [KEEP] * 3 + [0] * 22)]
 )
@@ -75,6 +76,7 @@ foundations: D D D D D D D
 """.format(" ".join(stacked.descending("D", low="3")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["hint", "solve"])
 def test_with_no_hidden_card_both_go_to_the_end(solitaire, saved, command):
     shown = solitaire(command, "Spider-1Suit-v0", "--position", saved(ALMOST_WON), *QUICK)[1]

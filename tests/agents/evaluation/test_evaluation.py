@@ -187,6 +187,7 @@ def test_a_bad_action_is_named(action, message):
         evaluate(lambda observation, mask: action, POKER, 1)
 
 
+@pytest.mark.slow
 def test_no_other_slot_shows_a_running_games_cards():
     copies, spare_slots = [], []
 

@@ -23,6 +23,7 @@ def opening(name, env_id, **arguments):
     return agent, envs.layout, observations, info["action_mask"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", ONE_ID_A_GAME)
 @pytest.mark.parametrize("name", ["greedy", "ppo"])
 def test_rescaled_observations_are_refused_and_whole_floats_are_played(name, env_id):

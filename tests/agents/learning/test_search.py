@@ -71,6 +71,7 @@ def test_with_no_network_it_finds_the_best_last_play():
     assert found.tolist() == [rewards[ends.over & (parents == p)].max() for p in range(len(states))]
 
 
+@pytest.mark.slow
 def test_a_line_runs_until_a_card_shows():
     simulator = Simulator(SPIDER, obs_type="cards", reward="shaped", no_repeats=True)
     network = Evaluator(load_policy(shipped_path(SPIDER), SPIDER)[0])

@@ -75,6 +75,7 @@ def test_a_seed_decides_the_run(run, tmp_path):
         assert same(tensors(run), tensors(tmp_path / str(seed))) == (seed == 0)
 
 
+@pytest.mark.slow
 def test_resuming_carries_on_the_weights_the_optimizer_and_the_curve(run):
     before = tensors(run)
     assert [row["steps"] for row in train(POKER, run, resume=True)] == [256, 512]

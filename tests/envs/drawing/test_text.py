@@ -48,6 +48,7 @@ def test_spider_shows_each_card_of_the_reference_in_its_place():
     ]
 
 
+@pytest.mark.slow
 def test_the_tallest_column_is_whole_and_has_the_numbers_at_both_ends():
     script = stacked.tallest_column()
     env = scripted(script)

@@ -41,12 +41,14 @@ def kinds(every_hand):
     return classify(np.array([code(card) for card in PACK], np.int8)[every_hand])
 
 
+@pytest.mark.slow
 def test_the_hands_divide_as_published(kinds):
     assert list(hands.HAND_NAMES) == HANDS
     assert hands.POINTS.tolist() == [POINTS[name] for name in HANDS]
     assert np.bincount(kinds).tolist() == PUBLISHED_COUNTS
 
 
+@pytest.mark.slow
 def test_treys_and_the_reference_agree(every_hand, kinds):
     evaluator = treys.Evaluator()
     cards = [treys.Card.new(rank + suit.lower()) for rank, suit in PACK]

@@ -1,6 +1,7 @@
 """The bit tricks of `masks.py` give what the plain rules say."""
 
 import numpy as np
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -19,6 +20,7 @@ def mark(tables, legal):
     return masks.mark_moves(tables[0], legal)
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(tables)
 def test_the_mask_has_exactly_the_moves_that_the_rules_allow(columns):

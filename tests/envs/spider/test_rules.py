@@ -121,6 +121,7 @@ def test_the_rewards_of_a_win(reward, total):
     assert sum(stacked.spider_win("Spider-4Suit-v0").match(reward=reward).rewards) == total
 
 
+@pytest.mark.slow
 def test_no_repeats_masks_the_way_back():
     assert move(1, 0) in position(["9S 8S", "9H"]).follow([move(0, 1)]).plays
     assert move(1, 0) not in position(["9S 8S", "9H"], no_repeats=True).follow([move(0, 1)]).plays

@@ -101,6 +101,7 @@ def test_search_beats_the_value_alone():
     assert deep.mean_score > shallow.mean_score + 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("objective", "effort"), [("win", 1), ("points", 1), ("points", 3)])
 @pytest.mark.parametrize("same", [26, 31, 40, 47, 49])
 def test_play_is_the_same_until_a_differing_card_shows(objective, effort, same):
@@ -145,6 +146,7 @@ def test_a_transposed_grid_gets_the_transposed_play():
     assert TRANSPOSED[ours].tolist() == theirs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("turns_left", "opening"),
     [(1, [80, 80, 80, 20]), (1, [80]), (2, [80, 80, 80, 20, 40]), (2, [])],
@@ -162,6 +164,7 @@ def test_the_ending_is_exact(turns_left, opening, remembered_hands):
     assert values[action] == max(values.values()) > min(values.values())
 
 
+@pytest.mark.slow
 def test_the_objectives_differ_and_each_is_met_exactly(remembered_hands):
     cards = deck(POKER, VALIDATION + 157)
     actions = [80, 20, 80, 40, 80, 60, *[7] * 10, 4, 11, 12, 11, 18, 11, 19, 18, 10, 12, 14]
