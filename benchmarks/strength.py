@@ -1,74 +1,151 @@
-"""Every agent on every id, on the first test deals, and the planner's strength against its effort.
+"""Every agent on every id, on the first test deals, and the planner's strength against its time.
 
-Each result is kept in the output folder, so the same command carries on after a stop. Empty the
-folder after changing an agent.
+Each row's record and result are kept in the output folder, so the same command carries on after a
+stop. Empty the folder after changing an agent.
 """
 
 import dataclasses
+import itertools
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import typer
+from scipy.stats import ttest_rel
 
-from solitaire_agents import evaluate
+from solitaire_agents import evaluate, records
 from solitaire_envs import ENV_IDS
 
-EFFORTS = (0.01, 0.05, 0.2, 1.0)
-POKER_SLIDE = "PokerSlide-v0"
+TWO_SUITS, FOUR_SUITS, POKER_SLIDE = "Spider-2Suit-v0", "Spider-4Suit-v0", "PokerSlide-v0"
+POKER_SLIDE_EFFORT = 16.0
+LOW_EFFORTS = (0.01, 0.1)
+HUMAN_WINS = 48.7  # Steve Brown's, in 306 other deals.
 
 Result = dict[str, Any]
 
 
-def result_of(folder: Path, games: int, env_id: str, agent: str, **keywords: Any) -> Result:
-    path = folder / ("-".join(map(str, [env_id, games, agent, *keywords.values()])) + ".json")
+class Row(NamedTuple):
+    env_id: str
+    agent: str
+    keywords: dict[str, Any]
+    games: int
+    open_cards: bool = False
+
+    @property
+    def name(self) -> str:
+        opened = ["open"] if self.open_cards else []
+        return "-".join(map(str, [self.env_id, self.agent, *self.keywords.values(), *opened]))
+
+
+def planner_row(env_id: str, effort: float, games: int) -> Row:
+    objective = {"objective": "points"} if env_id == POKER_SLIDE else {}
+    return Row(env_id, "planner", {"effort": effort, **objective}, games)
+
+
+def rows_of(env_id: str, games: int) -> Iterator[Row]:
+    """`search` plays the first half of the deals."""
+    for agent in ("random", "greedy", "ppo"):
+        yield Row(env_id, agent, {}, games)
+    if env_id in (TWO_SUITS, POKER_SLIDE):
+        yield Row(env_id, "search", {}, games // 2)
+    if env_id == POKER_SLIDE:
+        yield Row(env_id, "planner", {"effort": 1.0, "objective": "win"}, games)
+    yield planner_row(env_id, 1.0, games)
+    if env_id == POKER_SLIDE:
+        yield planner_row(env_id, POKER_SLIDE_EFFORT, games)
+    yield Row(env_id, "solver", {}, games, open_cards=True)
+
+
+def record_of(folder: Path, row: Row) -> Path:
+    return folder / f"{row.name}.jsonl"
+
+
+def result_of(folder: Path, row: Row) -> Result:
+    path = folder / f"{row.name}-{row.games}.json"
     if not path.exists():
-        print("playing", path.stem, file=sys.stderr)
-        # One game first, so that compiling is not timed.
-        evaluate(agent, env_id, 1, deals="validation", agent_kwargs=keywords)
-        result = evaluate(agent, env_id, games, agent_kwargs=keywords)
+        print("playing", row.name, file=sys.stderr)
         folder.mkdir(parents=True, exist_ok=True)
+        given = {"agent_kwargs": row.keywords, "env_kwargs": {"open_cards": row.open_cards}}
+        # One game first, so that compiling is not timed.
+        evaluate(row.agent, row.env_id, 1, deals="validation", **given)
+        result = evaluate(row.agent, row.env_id, row.games, out=record_of(folder, row), **given)
         path.write_text(json.dumps(dataclasses.asdict(result)))
     return json.loads(path.read_text())
 
 
-def objectives(env_id: str) -> list[dict[str, str]]:
-    return [{"objective": "win"}, {"objective": "points"}] if env_id == POKER_SLIDE else [{}]
+def seconds_a_game(result: Result) -> float:
+    return result["cpu_seconds"] / max(result["games"] - result["resumed"], 1)
 
 
 def table_row(result: Result) -> str:
     low, high = result["win_rate_ci"]
     least, most = result["mean_score_ci"]
-    objective = result["agent_kwargs"].get("objective")
     digits = 1 if result["env_id"] == POKER_SLIDE else 2
+    notes = [f"{name} {value}" for name, value in result["agent_kwargs"].items()]
     cells = [
         result["env_id"],
-        f"`{result['agent']}`" + (f", {objective}" if objective else ""),
+        ", ".join([f"`{result['agent']}`", *notes, *["open cards"] * result["open_cards"]]),
+        f"{result['games']:,}",
         f"{result['win_rate']:.1%} [{low:.1%}, {high:.1%}]",
         f"{result['mean_score']:.{digits}f} [{least:.{digits}f}, {most:.{digits}f}]",
         str(result["truncated"]),
-        f"{1000 * result['cpu_seconds'] / result['games']:.1f}",
+        f"{1000 * seconds_a_game(result):,.1f}",
     ]
     return f"| {' | '.join(cells)} |"
 
 
-def draw(curves: list[list[Result]], path: Path) -> None:
+def paired_gain(folder: Path, row: Row, other: Row) -> str:
+    """In points at Poker Slide and in wins per hundred at Spider, with its 95% interval."""
+    result_of(folder, other)
+    ours, theirs = (
+        [
+            game.score if row.env_id == POKER_SLIDE else 100 * game.won
+            for game in itertools.islice(records.read_games(record_of(folder, each)), row.games)
+        ]
+        for each in (row, other)
+    )
+    low, high = ttest_rel(ours, theirs).confidence_interval()
+    return f"{row.name} over {other.name}: {(low + high) / 2:+.1f} [{low:+.1f}, {high:+.1f}]"
+
+
+def remark(folder: Path, row: Row) -> str | None:
+    """What a row's record shows beyond the table."""
+    if row.agent == "search":
+        return paired_gain(folder, row, Row(row.env_id, "ppo", {}, 2 * row.games))
+    if row.agent != "solver":
+        return None
+    if row.env_id == POKER_SLIDE:
+        return paired_gain(folder, row, planner_row(row.env_id, POKER_SLIDE_EFFORT, row.games))
+    games = itertools.islice(records.read_games(record_of(folder, row)), row.games)
+    return f"{row.name} leaves unsolved: {[game.deal for game in games if not game.won]}"
+
+
+def draw(folder: Path, games: int, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    figure = Figure(figsize=(9, 3.8), layout="constrained")
     wins, points = figure.subplots(1, 2, width_ratios=(3, 2))
-    for curve in curves:
-        for_points = curve[0]["agent_kwargs"].get("objective") == "points"
+    for env_id in ENV_IDS:
+        for_points = env_id == POKER_SLIDE
         axes, key, scale = (points, "mean_score", 1) if for_points else (wins, "win_rate", 100)
-        efforts = [result["agent_kwargs"]["effort"] for result in curve]
-        values = [scale * result[key] for result in curve]
-        axes.semilogx(efforts, values, "o-", label=curve[0]["env_id"])
+        *rows, solver = rows_of(env_id, games)
+        rows = [row for row in rows if row.agent == "planner" and "win" not in row.name]
+        rows = [planner_row(env_id, effort, games) for effort in LOW_EFFORTS] + rows
+        curve = [result_of(folder, row) for row in rows]
+        seconds = [seconds_a_game(result) for result in curve]
+        axes.semilogx(seconds, [scale * result[key] for result in curve], "o-", label=env_id)
         bounds = ([scale * result[f"{key}_ci"][end] for result in curve] for end in (0, 1))
-        axes.fill_between(efforts, *bounds, alpha=0.2)
-    wins.set(xlabel="Effort", ylabel="Wins, %", ylim=(0, 102))
-    points.set(xlabel="Effort", ylabel="Mean score", title="Poker Slide, for points")
-    wins.legend(fontsize="small")
+        axes.fill_between(seconds, *bounds, alpha=0.2)
+        if env_id in (FOUR_SUITS, POKER_SLIDE):
+            label = "Solver, open cards" + ("" if for_points else ", 4 suits")
+            axes.axhline(scale * result_of(folder, solver)[key], c="grey", ls=":", label=label)
+    wins.axhline(HUMAN_WINS, c="black", ls="--", lw=1, label="A person, 4 suits, other deals")
+    wins.set(xlabel="CPU seconds a game", ylabel="Wins, %", ylim=(0, 102))
+    points.set(xlabel="CPU seconds a game", ylabel="Mean score")
+    for axes in (wins, points):
+        axes.legend(fontsize="small")
     figure.savefig(path, dpi=110)
 
 
@@ -80,21 +157,15 @@ def main(
     plot: Path | None = None,
 ) -> None:
     """Print the table as Markdown. --env-id and --agent, which can repeat, choose part of it."""
-    env_ids = env_id or ENV_IDS
-    print("| Id | Agent | Wins | Mean score | Truncated | CPU ms a game |")
-    print("|---|---|---|---|---|---|")
-    for each in env_ids:
-        for name in agent or ("random", "greedy", "ppo", "planner"):
-            variants = [{"effort": 1.0, **objective} for objective in objectives(each)]
-            for keywords in variants if name == "planner" else [{}]:
-                print(table_row(result_of(folder, games, each, name, **keywords)), flush=True)
+    rows = [row for each in env_id or ENV_IDS for row in rows_of(each, games)]
+    rows = [row for row in rows if not agent or row.agent in agent]
+    print("| Id | Agent | Deals | Wins | Mean score | Truncated | CPU ms a game |")
+    print("|---|---|---|---|---|---|---|")
+    for row in rows:
+        print(table_row(result_of(folder, row)), flush=True)
+    print("", *filter(None, (remark(folder, row) for row in rows)), sep="\n")
     if plot:
-        curves = [
-            [result_of(folder, games, each, "planner", effort=e, **objective) for e in EFFORTS]
-            for each in env_ids
-            for objective in objectives(each)
-        ]
-        draw(curves, plot)
+        draw(folder, games, plot)
 
 
 if __name__ == "__main__":
