@@ -3,8 +3,9 @@
 import numpy as np
 
 from solitaire_agents.games.spider.planner.candidates import MOST_MOVES
-from solitaire_agents.games.spider.planner.view import copy_table, fingerprint
+from solitaire_agents.games.spider.planner.view import fingerprint
 from solitaire_envs.compiled import as_int, entry, kernel
+from solitaire_envs.core.intrinsics import copy_record
 from solitaire_envs.game import Array, Record, record
 from solitaire_envs.spider import rules
 from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN, move_action, split_action
@@ -43,7 +44,7 @@ def write_plan(workspaces: Array, candidates: Array, then_deal: bool, plans: Arr
     """
     candidate, plan = candidates[0], plans[0]
     table, places = workspaces[0].trial, workspaces[0].places
-    copy_table(workspaces[0].table, table)
+    copy_record(workspaces[0].table, table)
     plan.length = plan.played = 0
     for index in range(COLUMNS):
         places[index] = index

@@ -6,11 +6,11 @@ Searches meet thousands of positions but only hundreds of columns, so a position
 import numpy as np
 
 from solitaire_agents.games.spider.planner.formula import Formula, column_worth
-from solitaire_agents.games.spider.planner.view import copy_column, is_turning
+from solitaire_agents.games.spider.planner.view import is_turning
 from solitaire_envs.cards import KING, NO_CARD, rank_of, suit_of
 from solitaire_envs.compiled import as_int, inlined_kernel, kernel
 from solitaire_envs.core.deals import GOLDEN_GAMMA, scramble
-from solitaire_envs.core.intrinsics import copy, fill
+from solitaire_envs.core.intrinsics import copy, copy_record, fill
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.column import COLUMN, Column, put_run, settle, take_run
 from solitaire_envs.spider.repeats import column_key, run_key
@@ -71,7 +71,7 @@ def slot_for(piles: Piles, key: np.uint64) -> np.uint64:
 def start_pile(piles: Piles, old: Pile) -> Pile:
     """A copy of a pile in the next free place, to change and then give to `add_pile`."""
     new = piles.all[piles.count]
-    copy_column(old.column, new.column)
+    copy_record(old.column, new.column)
     new.completed = old.completed
     copy(old.foundations, new.foundations)
     return new
@@ -100,7 +100,7 @@ def pile_of(piles: Piles, formula: Formula, column: Column) -> int:
     slot = slot_for(piles, key)
     if piles.slots[slot] == NO_PILE:
         pile = piles.all[piles.count]
-        copy_column(column, pile.column)
+        copy_record(column, pile.column)
         pile.completed = 0
         fill(pile.foundations, 0)
         add_pile(piles, formula, key, slot)

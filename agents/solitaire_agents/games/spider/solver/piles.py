@@ -6,7 +6,7 @@ from solitaire_agents.games.spider.best_first import NO_KEY, clear, slot_of
 from solitaire_agents.games.spider.solver.formula import column_worth
 from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.core.deals import GOLDEN_GAMMA, scramble
-from solitaire_envs.core.intrinsics import copy
+from solitaire_envs.core.intrinsics import copy_record
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS
 from solitaire_envs.spider.column import COLUMN, TALLEST, Column, put_run, settle, take_run
@@ -67,8 +67,7 @@ def find(piles: Piles, key: np.uint64) -> int:
 def draft(piles: Piles, column: Column) -> Column:
     """A copy of the column in the next free place, to change and then `enter`."""
     new = piles.all[piles.count].column
-    new.height, new.face_down, new.links = column.height, column.face_down, column.links
-    copy(column.cards, new.cards)
+    copy_record(column, new)
     return new
 
 
@@ -109,9 +108,7 @@ def pile_without(piles: Piles, number: int, count: int) -> int:
     else:
         new = find(piles, old.key - run_key(old.column.last, count, old.column.height - count))
     if new == NO_PILE:
-        column = draft(piles, old.column)
-        column.run = old.column.run
-        take_run(column, count)
+        take_run(draft(piles, old.column), count)
         new = enter(piles)
         if count == old.column.run:
             old.without_run = new
