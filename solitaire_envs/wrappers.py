@@ -1,10 +1,12 @@
-"""Other forms of a single env: with the mask inside the observation, or as text."""
+"""Other forms of an env: with the mask inside the observation, or as text."""
 
+import functools
 import string
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from solitaire_envs import text
@@ -16,6 +18,38 @@ from solitaire_envs.notation import RefusedError, notation_for, position_format_
 Observation = dict[str, NDArray[Any]]
 
 LONGEST_POSITION, LONGEST_MOVE = 4096, 16
+
+
+class _MaskedObservations:
+    """The space and the values of observations that hold their mask, for one game or a batch."""
+
+    def __init__(
+        self,
+        seen: gym.Space[Any],
+        actions: gym.Space[Any],
+        keys: tuple[str, str],
+        dtypes: tuple[str, str],
+    ) -> None:
+        (observation_key, mask_key), (dtype, mask_dtype) = keys, dtypes
+        if not isinstance(seen, gym.spaces.Box) or not isinstance(actions, gym.spaces.Discrete):
+            raise InputError("MaskInObservation needs Box observations and Discrete actions")
+        if observation_key == mask_key:
+            raise InputError(f"observation_key and mask_key are both {mask_key!r}")
+        low, high = seen.low.astype(dtype), seen.high.astype(dtype)
+        if not np.allclose([low, high], [seen.low, seen.high]):
+            raise InputError(f"dtype {dtype!r} cannot hold the observation's values")
+        self._keys, self._dtypes = keys, dtypes
+        every_action = np.ones(actions.n, mask_dtype)
+        self.space = gym.spaces.Dict(
+            {
+                observation_key: gym.spaces.Box(low, high, dtype=high.dtype.type),
+                mask_key: gym.spaces.Box(0, 1, every_action.shape, every_action.dtype.type),
+            }
+        )
+
+    def join(self, observation: NDArray[Any], mask: NDArray[Any]) -> Observation:
+        parts = zip(self._keys, (observation, mask), self._dtypes, strict=True)
+        return {key: values.astype(dtype) for key, values, dtype in parts}
 
 
 class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -38,17 +72,14 @@ class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstru
     ) -> None:
         if not isinstance(env, gym.Env):
             raise InputError(
-                "MaskInObservation wraps a single env; for a batch, use "
-                "gym.make_vec(id, n, vectorization_mode='sync', wrappers=[MaskInObservation])"
+                "MaskInObservation wraps a single env; for a batch, use VectorMaskInObservation"
             )
-        seen, actions = env.observation_space, env.action_space
-        if not isinstance(seen, gym.spaces.Box) or not isinstance(actions, gym.spaces.Discrete):
-            raise InputError("MaskInObservation needs Box observations and Discrete actions")
-        if observation_key == mask_key:
-            raise InputError(f"observation_key and mask_key are both {mask_key!r}")
-        low, high = seen.low.astype(dtype), seen.high.astype(dtype)
-        if not np.allclose([low, high], [seen.low, seen.high]):
-            raise InputError(f"dtype {dtype!r} cannot hold the observation's values")
+        self._masked = _MaskedObservations(
+            env.observation_space,
+            env.action_space,
+            (observation_key, mask_key),
+            (dtype, mask_dtype),
+        )
         gym.utils.RecordConstructorArgs.__init__(
             self,
             observation_key=observation_key,
@@ -57,28 +88,72 @@ class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstru
             mask_dtype=mask_dtype,
         )
         gym.Wrapper.__init__(self, env)
-        self._keys, self._dtypes = (observation_key, mask_key), (dtype, mask_dtype)
-        every_action = np.ones(actions.n, mask_dtype)
-        self.observation_space = gym.spaces.Dict(
-            {
-                observation_key: gym.spaces.Box(low, high, dtype=high.dtype.type),
-                mask_key: gym.spaces.Box(0, 1, every_action.shape, every_action.dtype.type),
-            }
-        )
+        self.observation_space = self._masked.space
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        return self._join(observation, info), info
+        return self._masked.join(observation, info["action_mask"]), info
 
     def step(self, action: Any) -> tuple[Observation, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        return self._join(observation, info), reward, terminated, truncated, info
+        joined = self._masked.join(observation, info["action_mask"])
+        return joined, reward, terminated, truncated, info
 
-    def _join(self, observation: NDArray[Any], info: dict[str, Any]) -> Observation:
-        parts = zip(self._keys, (observation, info["action_mask"]), self._dtypes, strict=True)
-        return {key: values.astype(dtype) for key, values, dtype in parts}
+
+class VectorMaskInObservation(gym.vector.VectorWrapper):
+    """`MaskInObservation`, with the same arguments, for a batch of `gym.make_vec`.
+
+    With same-step autoreset, each of `info["final_obs"]` holds the mask of the game that ended.
+    """
+
+    def __init__(
+        self,
+        env: gym.vector.VectorEnv,
+        observation_key: str = "observations",
+        mask_key: str = "action_mask",
+        dtype: str = "float32",
+        mask_dtype: str = "float32",
+    ) -> None:
+        if not isinstance(env, gym.vector.VectorEnv):
+            raise InputError(
+                "VectorMaskInObservation wraps a batch, as gym.make_vec(id, n) gives it; "
+                "for a single env, use MaskInObservation"
+            )
+        self._masked = _MaskedObservations(
+            env.single_observation_space,
+            env.single_action_space,
+            (observation_key, mask_key),
+            (dtype, mask_dtype),
+        )
+        super().__init__(env)
+        self.single_observation_space = self._masked.space
+        # TorchRL looks for it on the outermost wrapper, and vector wrappers forward nothing.
+        self.autoreset_mode = env.metadata["autoreset_mode"]
+        self._masks: NDArray[Any] = np.zeros((), np.int8)
+
+    @functools.cached_property
+    def observation_space(self) -> gym.Space[Any]:  # type: ignore[override]
+        """Made on first use, since a `Box`'s bounds take more memory than the games do."""
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        observations, info = self.env.reset(seed=seed, options=options)
+        # Gymnasium's own batches give no `info` for a game that `reset_mask` leaves as it is.
+        self._masks = np.where(info["_action_mask"][:, None], info["action_mask"], self._masks)
+        return self._masked.join(observations, self._masks), info
+
+    def step(self, actions: Any) -> tuple[Observation, Any, Any, Any, dict[str, Any]]:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        self._masks = info["action_mask"]
+        if "final_obs" in info:
+            finals, masks = info["final_obs"], info["final_info"]["action_mask"]
+            for game in np.flatnonzero(info["_final_obs"]):
+                finals[game] = self._masked.join(finals[game], masks[game])
+        return self._masked.join(observations, self._masks), rewards, terminated, truncated, info
 
 
 class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):

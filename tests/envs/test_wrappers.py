@@ -1,12 +1,14 @@
+import functools
+
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from harness import ONE_ID_A_GAME
 from harness.positions import with_columns
 from solitaire_envs import sample_actions, text
-from solitaire_envs.wrappers import MaskInObservation, TextEnv
+from solitaire_envs.wrappers import MaskInObservation, TextEnv, VectorMaskInObservation
 
 POKER = "PokerSlide-v0"
 TIANSHOU = {"observation_key": "obs", "mask_key": "mask", "dtype": "int8", "mask_dtype": "bool"}
@@ -36,20 +38,57 @@ def test_the_observation_holds_the_envs_own_and_its_mask(arguments, types):
         assert outcome == expected
 
 
-def test_a_batch_is_refused_with_advice_that_works():
-    with pytest.raises(ValueError, match="vectorization_mode='sync'"):
+@pytest.mark.parametrize("arguments", [{}, TIANSHOU])
+@pytest.mark.parametrize("kind", ["native", "sync"])
+@pytest.mark.parametrize("mode", gym.vector.AutoresetMode)
+def test_a_wrapped_batch_plays_as_a_batch_of_wrapped_envs(mode, kind, arguments):
+    autoreset = {"autoreset_mode": mode}
+    sync = {"vectorization_mode": "sync", "vector_kwargs": autoreset}
+    # At this limit some games end and others are truncated, which keeps their masks.
+    make = functools.partial(gym.make_vec, POKER, 6, max_episode_steps=28)
+    envs = VectorMaskInObservation(make(**sync if kind == "sync" else autoreset), **arguments)
+    singles = make(**sync, wrappers=[functools.partial(MaskInObservation, **arguments)])
+    assert envs.observation_space == singles.observation_space
+    assert envs.single_observation_space == singles.single_observation_space
+    assert envs.autoreset_mode == envs.metadata["autoreset_mode"] == mode
+
+    mask_key, rng = arguments.get("mask_key", "action_mask"), np.random.default_rng(0)
+    seen, expected = envs.reset(seed=0)[0], singles.reset(seed=0)[0]
+    endings = set()
+    for _ in range(70):
+        assert data_equivalence(seen, expected, exact=True) and seen in envs.observation_space
+        actions = sample_actions(seen[mask_key], rng)
+        seen, *outcome, info = envs.step(actions)
+        expected, *expected_outcome, expected_info = singles.step(actions)
+        assert data_equivalence(outcome, expected_outcome, exact=True)
+        finals = [list(each.get("final_obs", [])) for each in (info, expected_info)]
+        assert data_equivalence(*finals, exact=True)
+        _, terminated, truncated = outcome
+        ended = terminated | truncated
+        endings |= set(terminated[ended].tolist())
+        if mode == gym.vector.AutoresetMode.DISABLED and ended.any():
+            assert data_equivalence(seen, expected, exact=True)
+            seen, expected = (e.reset(options={"reset_mask": ended})[0] for e in (envs, singles))
+    assert endings == {False, True}
+
+
+def test_each_mask_wrapper_names_the_other_for_the_wrong_kind_of_env():
+    with pytest.raises(ValueError, match="use VectorMaskInObservation"):
         MaskInObservation(gym.make_vec(POKER, 2))
-    envs = gym.make_vec(POKER, 2, vectorization_mode="sync", wrappers=[MaskInObservation])
-    assert envs.reset(seed=0)[0]["action_mask"].shape == (2, 81)
+    with pytest.raises(ValueError, match="use MaskInObservation"):
+        VectorMaskInObservation(gym.make(POKER))
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [({"mask_key": "observations"}, "are both"), ({"dtype": "bool"}, "cannot hold")],
 )
-def test_arguments_that_would_lose_values_are_refused(arguments, message):
+@pytest.mark.parametrize(
+    ("wrapper", "make"), [(MaskInObservation, gym.make), (VectorMaskInObservation, gym.make_vec)]
+)
+def test_arguments_that_would_lose_values_are_refused(wrapper, make, arguments, message):
     with pytest.raises(ValueError, match=message):
-        MaskInObservation(gym.make(POKER, obs_type="cards"), **arguments)
+        wrapper(make(POKER, obs_type="cards"), **arguments)
 
 
 @pytest.mark.parametrize("arguments", [{}, {"obs_type": "cards", "open_cards": True}])
