@@ -39,6 +39,7 @@ def test_the_code_of_the_libraries_page_runs(capsys):
     assert "100" in capsys.readouterr().out
     assert (names["stacked"].reset() % 1).any()
     assert set(names["observation"]) == {"observations", "action_mask"}
+    assert names["observations"] in names["batch"].observation_space
 
 
 @pytest.mark.parametrize(("page", "game"), [("spider", spider), ("poker-slide", poker_slide)])
