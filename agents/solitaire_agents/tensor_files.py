@@ -39,9 +39,10 @@ def read_tensors(path: Path) -> tuple[Tensors, dict[str, str]]:
     return tensors, notes
 
 
-def digest_of(path: Path) -> str:
-    """What a record keeps to tell one file of weights from another."""
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+def digest_of(source: Path | bytes) -> str:
+    """What a record keeps to tell one file of weights, or one function's code, from another."""
+    content = source.read_bytes() if isinstance(source, Path) else source
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def check_format(path: Path, found: object, readable: object) -> None:

@@ -1,6 +1,5 @@
 """What may be evaluated: an agent's name, an agent, or a plain function."""
 
-import hashlib
 import inspect
 import os
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from solitaire_agents.agent import Agent, check_agent
 from solitaire_agents.open_cards import ignores_open_cards, needs_open_cards
 from solitaire_agents.registry import Origin, make_from, origin_of
+from solitaire_agents.tensor_files import digest_of
 from solitaire_envs.errors import InputError
 
 Policy = Callable[[NDArray[np.int8], NDArray[np.int8]], Any]
@@ -53,20 +53,20 @@ def agent_spec(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any
         agent = make_from(given, env_id, seed, keywords)
         origin = origin_of(agent) or Origin(os.fspath(given), seed, keywords)
         name = str(origin.run or origin.name)
-        return AgentSpec(agent, origin, name, digest_of(agent), _note_of(agent))
+        return AgentSpec(agent, origin, name, declared_digest(agent), _note_of(agent))
     name = getattr(given, "__name__", type(given).__name__)
     if keywords:
         raise InputError(f"{name} is already made, so it cannot be given {next(iter(keywords))!r}")
     origin = origin_of(given) or Origin(name, seed, {})
     if callable(given) and not hasattr(given, "act"):
-        agent, digest = FunctionAgent(given), digest_of(given) or _source_digest(given)
+        agent, digest = FunctionAgent(given), declared_digest(given) or _source_digest(given)
     else:
-        agent, digest = check_agent(given, name), digest_of(given)
-    of_source = digest is not None and digest_of(given) is None
+        agent, digest = check_agent(given, name), declared_digest(given)
+    of_source = digest is not None and declared_digest(given) is None
     return AgentSpec(agent, origin, agent, digest, _note_of(given), of_source)
 
 
-def digest_of(agent: object) -> str | None:
+def declared_digest(agent: object) -> str | None:
     """The agent's `digest`, if that is a value: an agent may have a method of that name."""
     digest = getattr(agent, "digest", None)
     if isinstance(digest, bytes):
@@ -80,6 +80,6 @@ def _note_of(agent: object) -> str:
 
 def _source_digest(policy: Policy) -> str | None:
     try:
-        return hashlib.sha256(inspect.getsource(policy).encode()).hexdigest()[:16]
+        return digest_of(inspect.getsource(policy).encode())
     except (OSError, TypeError):  # Typed at a prompt, or not written in Python.
         return None

@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 
 from solitaire_agents.agent import Agent, actions_of
-from solitaire_agents.evaluation.agent_spec import digest_of
+from solitaire_agents.evaluation.agent_spec import declared_digest
 from solitaire_agents.open_cards import agent_under
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.records.referee import result_of
@@ -83,9 +83,9 @@ class Player:
 def _own_agent(name: str, job: Job) -> Agent:
     """A worker's agent, which must be the one that the header names."""
     agent = make_from(name, job.env_id, job.header.seed, job.header.agent_kwargs)
-    if digest_of(agent) != job.header.agent_digest:
+    if (digest := declared_digest(agent)) != job.header.agent_digest:
         raise InputError(
-            f"a worker's {name} has the digest {digest_of(agent)}, not {job.header.agent_digest}; "
+            f"a worker's {name} has the digest {digest}, not {job.header.agent_digest}; "
             "its files must be the same on every machine, and not change during an evaluation"
         )
     return agent
