@@ -68,6 +68,8 @@ def test_a_folder_does_not_hide_a_built_in(tmp_path):
         ("mine.py", {}, "module:factory, such as mine:MyAgent"),
         ("agents/mine.py:Mine", {}, "module:factory, such as mine:Mine"),
         ("greedy", {"effort": 2}, "greedy takes no argument 'effort'"),
+        ("planner", {"depth": 2}, "planner takes no argument 'depth'"),
+        ("solver", {"objective": "win"}, "solver takes no argument 'objective'"),
         ("random", {"objective": "win"}, "'objective'"),
         ("random", {"seed": -1}, "seed must be a whole number"),
     ],

@@ -8,6 +8,7 @@ from solitaire_agents import evaluate
 from solitaire_agents.cli import main
 from solitaire_agents.cli.options import parse_settings
 from solitaire_agents.records import read_header
+from solitaire_agents.registry import share_keywords
 
 POKER = "PokerSlide-v0"
 GREEDY = ["eval", POKER, "--agent=greedy"]
@@ -85,6 +86,11 @@ def test_among_several_agents_a_keyword_goes_to_each_that_takes_it(factories, so
         {"effort": 2},
         {"mood": "calm"},
     ]
+
+
+def test_a_keyword_for_another_agent_is_not_handed_to_the_planner_or_the_solver(factories):
+    shared = share_keywords(["planner", "solver", "factories:easy"], POKER, {"mood": "calm"})
+    assert shared == [{}, {}, {"mood": "calm"}]
 
 
 @pytest.mark.parametrize(

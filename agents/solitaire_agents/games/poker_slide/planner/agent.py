@@ -27,12 +27,8 @@ class PokerSlidePlanner:
     """
 
     def __init__(
-        self, env_id: str, seed: int = 0, effort: float = 1, objective: str = "win", **unknown: Any
+        self, env_id: str, seed: int = 0, effort: float = 1, objective: str = "win"
     ) -> None:
-        if unknown:
-            raise InputError(
-                f"the Poker Slide planner takes effort and objective, not {', '.join(unknown)}"
-            )
         whole_number("seed", seed, 0)
         self._effort = positive_number("effort", effort, MAX_EFFORT)
         self._to_win = one_of("objective", objective, OBJECTIVES) == "win"

@@ -1,7 +1,6 @@
 """The solver as an agent."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,6 @@ from solitaire_agents.games.poker_slide.solver.nodes import final_score
 from solitaire_agents.solution import Solution, Solver
 from solitaire_envs.core.arguments import positive_number, whole_number
 from solitaire_envs.core.reading import read_states
-from solitaire_envs.errors import InputError
 from solitaire_envs.poker_slide import define
 from solitaire_envs.poker_slide.actions import ACTIONS
 
@@ -29,9 +27,7 @@ class PokerSlideSolver(Solver):
         effort: keeps 400 × `effort` positions a turn, in at most 3 MB × `effort` of memory.
     """
 
-    def __init__(self, env_id: str, seed: int = 0, effort: float = 1, **unknown: Any) -> None:
-        if unknown:
-            raise InputError(f"the Poker Slide solver takes effort, not {', '.join(unknown)}")
+    def __init__(self, env_id: str, seed: int = 0, effort: float = 1) -> None:
         super().__init__(env_id)
         whole_number("seed", seed, 0)
         self._width = math.ceil(WIDTH * positive_number("effort", effort, MAX_EFFORT))
