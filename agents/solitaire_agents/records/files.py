@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from solitaire_agents.atomic import errors_naming
-from solitaire_agents.records.lines import GameRecord, Header, differences
+from solitaire_agents.records.lines import GameRecord, Header, differences, strict_json
 from solitaire_envs.errors import InputError
 
 FilePath = str | os.PathLike[str]
@@ -182,6 +182,6 @@ def _read_kept(
 
 
 def _settings(header: Header) -> dict[str, Any]:
-    fields = dataclasses.asdict(header)
+    fields = strict_json(dataclasses.asdict(header))  # In which NaN equals NaN.
     env_kwargs = fields.pop("env_kwargs")
     return fields | env_kwargs

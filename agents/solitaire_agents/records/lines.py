@@ -21,6 +21,8 @@ MAX_STEPS = 1_000_000  # So that a game fits a line.
 MAX_SCORE = 2**15
 ENDINGS = ("won", "lost", "resigned", "truncated", "abandoned")
 UNFINISHED = ("truncated", "abandoned")
+# JSON has no such numbers, so each is written as an object that reads back as the number.
+NOT_FINITE = {word: {"$float": word} for word in ("Infinity", "-Infinity", "NaN")}
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Header:
 
     def to_line(self) -> str:
         try:
-            return _line({"format": FORMAT} | dataclasses.asdict(self))
+            return _line(strict_json({"format": FORMAT} | dataclasses.asdict(self)))
         except (TypeError, ValueError, RecursionError) as error:
             raise InputError(f"agent_kwargs cannot be written to a record: {error}") from None
 
@@ -110,7 +112,7 @@ class Header:
             env_id,
             _with_defaults(env_id, _field(fields, "env_kwargs", dict)),
             _field(fields, "agent", str),
-            _field(fields, "agent_kwargs", dict),
+            _untagged(_field(fields, "agent_kwargs", dict)),
             _field(fields, "agent_digest", str) if fields.get("agent_digest") else None,
             _field(fields, "agent_note", str) if fields.get("agent_note") else "",
             _field(fields, "seed", int),
@@ -181,6 +183,18 @@ def differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> str:
         for name in {**one, **other}
         if one.get(name) != other.get(name)
     )
+
+
+def strict_json(fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields as values that any reader of JSON accepts."""
+    return json.loads(_line(fields), parse_constant=NOT_FINITE.get)
+
+
+def _untagged(keywords: dict[str, Any]) -> dict[str, Any]:
+    def number_of(fields: dict[str, Any]) -> Any:
+        return float(fields["$float"]) if fields in NOT_FINITE.values() else fields
+
+    return {k: json.loads(json.dumps(v), object_hook=number_of) for k, v in keywords.items()}
 
 
 def _with_defaults(env_id: str, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """What an evaluation takes from a record that is already there."""
 
 import dataclasses
+import hashlib
+import inspect
 import json
 
 import pytest
@@ -44,6 +46,8 @@ def test_a_function_known_by_its_source_alone_is_resumed_on_trust(out, caplog):
         return mask.argmax()
 
     assert not evaluate(policy, POKER, 2, out=out).resumed_on_trust
+    source = inspect.getsource(policy).encode()
+    assert read_header(out).agent_digest == hashlib.sha256(source).hexdigest()[:16]
     before = out.read_bytes()
     assert caplog.text == ""
     assert evaluate(policy, POKER, 2, out=out).resumed_on_trust
@@ -61,6 +65,24 @@ def test_a_keyword_that_json_cannot_hold_is_refused_before_a_file_is_made(out):
     with pytest.raises(InputError, match="agent_kwargs cannot be written to a record: keys must"):
         RecordWriter(out, Header.of(POKER, "mine", agent_kwargs={"m": {(1, 2): 3}}))
     assert not out.exists()
+
+
+@pytest.mark.parametrize("word", ["Infinity", "-Infinity", "NaN"])
+@pytest.mark.parametrize("bare", [False, True], ids=["as written now", "as released"])
+def test_a_keyword_that_is_not_finite_is_strict_json_and_reads_back(word, bare, out):
+    header = Header.of(POKER, "mine", agent_kwargs={"limits": [word, float(word)]})
+    RecordWriter(out, header).close()
+    written = json.loads(out.read_text(), parse_constant=pytest.fail)
+    assert written["agent_kwargs"] == {"limits": [word, {"$float": word}]}
+    if bare:
+        out.write_text(json.dumps(written | {"agent_kwargs": header.agent_kwargs}) + "\n")
+
+    before = out.read_text()
+    assert repr(read_header(out)) == repr(header)
+    RecordWriter(out, header).close()
+    assert out.read_text() == before
+    with pytest.raises(InputError, match="other settings"):
+        RecordWriter(out, dataclasses.replace(header, agent_kwargs={"limits": [word, word]}))
 
 
 def test_a_functions_own_digest_stands_in_for_its_source(out):
