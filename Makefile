@@ -1,10 +1,12 @@
-# Every target sets up what it needs, in .venv (and .venv-peers for the benchmark's peers).
+# Every target sets up what it needs, in .venv (and .venv-tianshou and .venv-peers beside it).
 PYTHON ?= python3
 # On Linux, PyPI's torch is a CUDA build of several GB, so CPU builds are tried first: this one,
 # wherever pip already looks, then the newest that PyTorch offers. Set TORCH to pick your own.
 TORCH ?= torch==2.13.0+cpu
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+TIANSHOU := tianshou>=2.1,<3; python_version>='3.11'
 BIN := .venv/bin
+SITE := -c "import sysconfig; print(sysconfig.get_path('purelib'))"
 INSTALL := $(BIN)/pip install --quiet --prefer-binary
 DEMO_RUN := runs/demo
 RULE_TESTS := tests/envs/spider tests/envs/poker_slide tests/envs/core \
@@ -25,7 +27,7 @@ demo: .venv/.demo
 	$(BIN)/solitaire watch Spider-1Suit-v0
 	$(BIN)/solitaire watch PokerSlide-v0
 
-test: .venv/.ready
+test: .venv/.ready .venv-tianshou/.ready
 	$(PYTEST)
 
 quick: .venv/.ready
@@ -48,7 +50,7 @@ bench: .venv/.ready .venv-peers/.ready
 	$(BIN)/python benchmarks/overheads.py
 
 clean:
-	rm -rf .venv .venv-peers dist site
+	rm -rf .venv .venv-tianshou .venv-peers dist site
 
 # With no CPU build to be had, the train extra installs whichever torch PyPI has for this machine.
 .venv/.torch:
@@ -62,6 +64,15 @@ clean:
 
 .venv/.ready: pyproject.toml | .venv/.torch
 	$(INSTALL) --editable ".[train,ray,dev]"
+	touch $@
+
+# Tianshou needs an older filelock and brings pandas, so it gets a venv that borrows the rest,
+# torch included, from .venv.
+.venv-tianshou/.ready: .venv/.ready
+	$(BIN)/python -m venv --clear --without-pip .venv-tianshou
+	echo "import site; site.addsitedir('$$($(BIN)/python $(SITE))')" \
+		> "$$(.venv-tianshou/bin/python $(SITE))/borrowed.pth"
+	.venv-tianshou/bin/python -m pip install --quiet --prefer-binary --no-compile "$(TIANSHOU)"
 	touch $@
 
 .venv-peers/.ready: benchmarks/peers.txt

@@ -31,6 +31,7 @@ class Finder(PathFinder):
 sys.meta_path[sys.meta_path.index(PathFinder)] = Finder
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
+TIANSHOU = ROOT / ".venv-tianshou"
 # For each example: its arguments, and what must hold of the scores that it prints.
 RUNS = {
     "curriculum.py": (["8000"], lambda near, further, far, whole: further > 70 > whole),
@@ -38,6 +39,7 @@ RUNS = {
     "own_agent.py": ([], lambda suit_sorter, first_legal: suit_sorter > 60 > 20 > first_legal),
     "random_loop.py": ([], lambda one, mean: 12 < mean < 17),
     "train_sb3.py": (["60000"], lambda random, trained: trained > 2 * random),
+    "train_torchrl.py": (["24000"], lambda before, after: after > 1.3 * before),
     "tree_search.py": (["--games=4"], lambda mean: mean > 100),
 }
 
@@ -76,12 +78,12 @@ def modules_not_named_by(example):
     ]
 
 
-def run_on_terminal(name, arguments, folder, launcher=()):
+def run_on_terminal(name, arguments, folder, launcher=(), python=sys.executable):
     """What an example prints on a terminal, with only the packages that its docstring names."""
     pytest.importorskip("termios")
     blocked = " ".join(modules_not_named_by(EXAMPLES / name))
     assert "pytest" in blocked
-    command = [*launcher, sys.executable, "-c", WITHOUT_PACKAGES, blocked, EXAMPLES / name]
+    command = [*launcher, python, "-c", WITHOUT_PACKAGES, blocked, EXAMPLES / name]
     keyboard, device = os.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], device)
     with subprocess.Popen([*command, *arguments], cwd=folder, **streams) as process:
@@ -99,9 +101,14 @@ def run_on_terminal(name, arguments, folder, launcher=()):
     return terminal.output
 
 
+def scores_in(output):
+    return [float(score) for score in re.findall(r"scored (\d+(?:\.\d+)?)", output)]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", sorted({file.name for file in EXAMPLES.glob("*.py")} - {"train_rllib.py"})
+    "name",
+    sorted({file.name for file in EXAMPLES.glob("*.py")} - {"train_rllib.py", "train_tianshou.py"}),
 )
 def test_an_example_runs_on_a_terminal_with_what_it_names(name, tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
@@ -109,7 +116,19 @@ def test_an_example_runs_on_a_terminal_with_what_it_names(name, tmp_path, monkey
     arguments, holds = RUNS.get(name, ([], None))
     output = run_on_terminal(name, arguments, tmp_path)
     if holds:
-        assert holds(*map(float, re.findall(r"scored (\d+(?:\.\d+)?)", output))), output
+        assert holds(*scores_in(output)), output
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not TIANSHOU.exists(), reason="needs the venv that `make test` sets up")
+def test_the_tianshou_example_learns_with_what_it_names(tmp_path, monkeypatch):
+    (packages,) = TIANSHOU.glob("lib/*/site-packages")
+    monkeypatch.syspath_prepend(packages)  # To read what Tianshou requires.
+    output = run_on_terminal(
+        "train_tianshou.py", ["8000"], tmp_path, python=TIANSHOU / "bin" / "python"
+    )
+    before, after = scores_in(output)
+    assert after > 1.5 * before, output
 
 
 @pytest.mark.slow
