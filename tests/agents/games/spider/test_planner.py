@@ -8,6 +8,7 @@ import pytest
 import solitaire_agents
 import solitaire_envs
 from harness import stacked
+from solitaire_agents.games.spider.planner.budget import budget_of
 from solitaire_envs.core.arguments import DEAL_SETS
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import RESIGN
@@ -73,6 +74,22 @@ def test_it_wins(suits, wins):
     )
     assert result.wins >= wins
     assert result.truncated == 0
+
+
+def test_a_decision_gets_more_time_the_more_the_game_is_in_doubt():
+    sure, hopeless, likely, even = (budget_of(1, chance) for chance in (1, 0, 0.9, 0.5))
+    assert 0 < sure.usual < hopeless.usual < likely.usual < even.usual
+    assert sure.last_chance == even.last_chance
+    assert min(budget_of(1e-9, 1)) == 1
+
+    def first_search(env_id):
+        agent = solitaire_agents.make("planner", env_id, effort=EFFORT)
+        observations, info = gym.make_vec(env_id, 1, **agent.env_kwargs).reset(seed=0)
+        agent.act(observations, info["action_mask"])
+        with agent._planner as planner:
+            return planner.budget.usual
+
+    assert 2 * first_search(IDS[1]) < first_search(IDS[4])
 
 
 def test_it_deals_onto_empty_columns_that_cannot_be_filled():

@@ -4,13 +4,16 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from solitaire_agents.games.spider.planner import evaluators, train
+from solitaire_agents.games.spider.planner import evaluators, train, tune
 from solitaire_agents.games.spider.planner.actions import PLAN
+from solitaire_agents.games.spider.planner.budget import Budget
+from solitaire_agents.games.spider.planner.features import PIECES
 from solitaire_agents.games.spider.planner.gradient import add_gradient, forward_passes
 from solitaire_agents.games.spider.planner.network import FORMULA_POINTS, NETWORK, chance_of
-from solitaire_agents.games.spider.planner.plan import Budget, Planner
+from solitaire_agents.games.spider.planner.plan import Planner
 from solitaire_agents.games.spider.planner.selfplay import play_and_study, study
 from solitaire_agents.tensor_files import read_tensors, write_tensors
+from solitaire_envs.cards import NO_CARD
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import DEAL
 
@@ -98,5 +101,47 @@ def test_training_is_seeded_and_carries_on_after_a_stop(tmp_path, monkeypatch):
 
     assert trained("one", 1) == trained("other", 1) == trained("one", 1) != trained("one", 2)
     assert trained("warm", 1, start=FORMAT_1 / "4-suit.safetensors") != trained("other", 1)
-    with pytest.raises(ValueError, match="write to another file"):
-        trained("one", 3, positions=200)
+    start = {"start": tmp_path / "other"}
+    assert trained("polished", 1, polish=True, **start) != trained("unpolished", 1, **start)
+    for change in {"positions": 200}, {"polish": True}:
+        with pytest.raises(ValueError, match="write to another file"):
+            trained("one", 3, **change)
+
+
+def test_moving_the_formula_leaves_the_values_as_they_are():
+    env, planner = env_and_planner(evaluators.shipped_path(4))
+    positions, _ = tune.positions_met(planner, env, range(2**32, 2**32 + 6))
+    shipped, shifts = planner.evaluators, np.random.default_rng(0).normal(size=len(tune.SPREADS))
+    moved = tune.with_formula_moved(shipped, 3 * shifts)
+    formulas = []
+    # The features count a column's pieces only so far.
+    for position in positions[(positions["columns"][:, :, len(PIECES) - 1] == NO_CARD).all(axis=1)]:
+        chances = []
+        for planner.evaluators in shipped, moved:
+            planner.read(position)
+            planner.search_real(np.zeros(1, PLAN)[0], nodes=0)
+            chances.append(planner.chance)
+            formulas.append(planner.search["nodes"][0]["value"])
+            filled = planner.search["count"] > 1  # Each formula fills an empty column in its way.
+        assert filled or chances[0] == pytest.approx(chances[1], rel=1e-3)
+    assert np.abs(np.subtract(formulas[::2], formulas[1::2])).mean() > 10
+
+
+def test_tuning_is_seeded_and_mends_a_bad_formula(tmp_path, monkeypatch):
+    monkeypatch.setattr(tune, "GAMES", 5)
+    env, planner = env_and_planner(evaluators.shipped_path(4))
+    positions, _ = tune.positions_met(planner, env, range(2**32, 2**32 + 5))
+    shifts = np.array([-10.0 * (name in ("link", "empty")) for name in tune.SPREADS])
+    evaluators.save_evaluator(
+        tune.with_formula_moved(planner.evaluators, shifts), tmp_path / "bad", ""
+    )
+
+    def tuned(steps):
+        tune.tune(tmp_path / "bad", tmp_path / "out", steps=steps)
+        return evaluators.load_evaluator(tmp_path / "out", 4)
+
+    assert tuned(1).tobytes() == tuned(1).tobytes()
+    bad, mended = evaluators.load_evaluator(tmp_path / "bad", 4), tuned(10)
+    bad["margin"] = mended["margin"]
+    before, after = (tune.log_odds_found(planner, each, positions) for each in (bad, mended))
+    assert after > before + 0.02 * len(positions)

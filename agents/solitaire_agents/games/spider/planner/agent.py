@@ -1,6 +1,5 @@
 """The Spider planner as an agent."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,13 +7,12 @@ from numpy.typing import NDArray
 
 from solitaire_agents.agent import Scratch, checked_masks, new_games
 from solitaire_agents.games.spider.planner.actions import PLAN
-from solitaire_agents.games.spider.planner.candidates import MOST_CANDIDATES
+from solitaire_agents.games.spider.planner.budget import budget_of
 from solitaire_agents.games.spider.planner.evaluators import load_evaluator, shipped_path
-from solitaire_agents.games.spider.planner.plan import Budget, Planner
+from solitaire_agents.games.spider.planner.plan import Planner
 from solitaire_agents.tensor_files import digest_of
 from solitaire_envs.cards import suit_of
 from solitaire_envs.core.arguments import positive_number
-from solitaire_envs.errors import InputError
 from solitaire_envs.game import refuse_fault
 from solitaire_envs.registry import load_game
 from solitaire_envs.spider import CARDS
@@ -22,26 +20,6 @@ from solitaire_envs.spider.actions import ACTIONS
 from solitaire_envs.spider.observation import FAULTS
 
 MAX_EFFORT = 100
-SHARE_OF_EFFORT = {1: 0.15, 2: 0.5, 4: 1.0}  # By the number of suits.
-
-
-def budget_of(suits: int, effort: float) -> Budget:
-    """Every search grows with the effort, and the time a game about in proportion."""
-    scale = effort * SHARE_OF_EFFORT[suits]
-
-    def scaled(number: int, power: float) -> int:
-        return math.ceil(number * scale**power)
-
-    return Budget(
-        usual=scaled(20_000, 1),
-        thorough=scaled(100_000, 1),
-        last_chance=scaled(500_000, 1),
-        after_card=scaled(400, 0.7),
-        after_deal=scaled(1200, 0.4),
-        card_candidates=min(scaled(16, 0.4), MOST_CANDIDATES),
-        deal_candidates=min(scaled(8, 0.3), MOST_CANDIDATES),
-        deals=scaled(4, 0.3),
-    )
 
 
 class SpiderPlanner:
@@ -51,15 +29,13 @@ class SpiderPlanner:
     on the observation alone, so `seed` changes nothing.
     """
 
-    def __init__(self, env_id: str, seed: int = 0, effort: float = 1, **unknown: Any) -> None:
-        if unknown:
-            raise InputError(f"the Spider planner takes effort, not {', '.join(unknown)}")
-        effort = positive_number("effort", effort, MAX_EFFORT)
+    def __init__(self, env_id: str, seed: int = 0, effort: float = 1) -> None:
+        self._effort = positive_number("effort", effort, MAX_EFFORT)
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
         suits = len({suit_of(card) for card in load_game(env_id).pack.tolist()})
         evaluators = load_evaluator(shipped_path(suits), suits)
         self.digest = digest_of(shipped_path(suits))
-        self._planner = Scratch(Planner, evaluators, budget_of(suits, effort))
+        self._planner = Scratch(Planner, evaluators, budget_of(self._effort))
         self._plans = np.zeros(0, PLAN)
 
     def act(
@@ -80,6 +56,7 @@ class SpiderPlanner:
                 plan = self._plans[slot]
                 played = plan["played"]
                 if played == plan["length"] or plan["before"][played] != planner.fingerprint:
+                    planner.set_budget(plan, self._effort)
                     planner.make_plan(self._plans[slot : slot + 1])
                 action = plan["actions"][plan["played"]]
                 plan["played"] += 1

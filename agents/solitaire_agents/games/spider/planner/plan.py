@@ -1,11 +1,11 @@
 """From the real position to the actions to play before the next new card."""
 
 import functools
-from typing import NamedTuple
 
 import numpy as np
 
 from solitaire_agents.games.spider.planner.actions import write_plan
+from solitaire_agents.games.spider.planner.budget import Budget, budget_of
 from solitaire_agents.games.spider.planner.candidates import CANDIDATE, gather_candidates
 from solitaire_agents.games.spider.planner.evaluators import Evaluators
 from solitaire_agents.games.spider.planner.expectation import (
@@ -23,22 +23,6 @@ from solitaire_envs.game import Array, Fault, Record
 
 NO_DRAW = np.empty((1, 0), np.int8)
 SETTLED = 0.005  # With a chance this near to 0 or 1, comparing candidates is not worth its time.
-
-
-class Budget(NamedTuple):
-    """How many positions each kind of search looks at, and how many searches there are."""
-
-    usual: int
-    thorough: int  # Before a deal, which buries what was missed, and after the last.
-    last_chance: int  # Before giving up.
-    after_card: int
-    after_deal: int  # Ten new cards open far more moves than one.
-    card_candidates: int = 1
-    deal_candidates: int = 1
-    deals: int = 1  # Drawn in the first round.
-
-    def after(self, kind: int) -> int:
-        return self.after_deal if kind == BEFORE_DEAL else self.after_card
 
 
 class Planner:
@@ -75,6 +59,13 @@ class Planner:
         chances = np.empty((len(candidates), len(draws)))
         search_from(self.workspaces, self.evaluators, candidates, draws, nodes, False, chances)
         return chances
+
+    def set_budget(self, plan: Record, effort: float) -> None:
+        """By the chance that a small search of the real position finds."""
+        self.search_real(plan, budget_of(effort).after_card)
+        # With no deal to fall back on, a low chance may only mean that the way out is hard to find.
+        least = 0 if self.position["deals_left"] > 0 else 0.5
+        self.budget = budget_of(effort, max(self.chance, least))
 
     def make_plan(self, plans: Array) -> int:
         """Plan as far as a new card, a deal or the end, so that play cannot loop.

@@ -1,11 +1,8 @@
 """The planner's games, with the examples that the network learns from."""
 
-from typing import Any
-
-import gymnasium as gym
 import numpy as np
 
-from solitaire_agents.games.spider.planner.actions import PLAN
+from solitaire_agents.games.spider.planner.actions import PLAN, Plan
 from solitaire_agents.games.spider.planner.candidates import queue_ends
 from solitaire_agents.games.spider.planner.ends import chance_to_win, describe_pile, formula_of
 from solitaire_agents.games.spider.planner.expectation import random_draws
@@ -28,11 +25,14 @@ from solitaire_agents.games.spider.planner.tree import (
 from solitaire_agents.games.spider.planner.workspace import go_to
 from solitaire_envs.cards import Cards
 from solitaire_envs.compiled import entry, kernel
+from solitaire_envs.core.arguments import DEAL_SETS, whole_number
 from solitaire_envs.core.deals import draw_below
+from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.game import Array, Record, record
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import COLUMNS
 
+DEALS_A_SEED = 2**32
 SIBLINGS = 7
 CARD_DRAWS, DEAL_DRAWS = 2, 4
 # Ends of different kinds share no luck, so the difference between them is far noisier.
@@ -49,9 +49,8 @@ EXAMPLE = record(
 # Examples, with a row for the best end of one search and for some that it preferred that to.
 # After each come the best ends of the searches that follow it, one for each draw of cards.
 Decision = Array
-Game = tuple[
-    list[Decision], float
-]  # And 1 for a win, 0 for a loss, or the chance where it stopped.
+# With its result: 1 for a win, 0 for a loss, or the chance where it stopped.
+Game = tuple[list[Decision], float]
 
 
 @kernel
@@ -119,9 +118,26 @@ def study(planner: Planner) -> Decision:
     return decision[: _study(planner.workspaces, planner.evaluators, *arguments)]
 
 
-def play_and_study(planner: Planner, env: gym.Env[Any, Any], deal: int, sure: float) -> Game:
+def training_env(suits: int) -> SolitaireEnv:
+    return SolitaireEnv(f"Spider-{suits}Suit-v0", obs_type="cards")
+
+
+def first_training_deal(seed: int) -> int:
+    return DEAL_SETS["train"][0] + whole_number("seed", seed, 0, 2**30) * DEALS_A_SEED
+
+
+def play_plan(env: SolitaireEnv, plan: Plan) -> tuple[Array, bool, bool]:
+    """The observation after it, whether the game is over, and whether it is won."""
+    for action in plan["actions"][: plan["length"]].tolist():
+        observation, _, over, _, info = env.step(action)
+        if over:
+            break
+    return observation, over, info["is_success"]
+
+
+def play_and_study(planner: Planner, env: SolitaireEnv, deal: int, sure: float) -> Game:
     """Play until the end or a chance of `sure`. The planner must choose with no draws."""
-    observation, info = env.reset(options={"deal": deal})
+    observation, _ = env.reset(options={"deal": deal})
     plans, decisions, over = np.zeros(1, PLAN), [], False
     while not over:
         planner.read(observation.view(CARDS.dtype)[0])
@@ -134,7 +150,5 @@ def play_and_study(planner: Planner, env: gym.Env[Any, Any], deal: int, sure: fl
             if planner.chance > sure:
                 return decisions, planner.chance
             decisions.append(study(planner))
-        for action in plans[0]["actions"][: plans[0]["length"]].tolist():
-            if not over:
-                observation, _, over, _, info = env.step(action)
-    return decisions, float(info["is_success"])
+        observation, over, won = play_plan(env, plans[0])
+    return decisions, float(won)

@@ -9,29 +9,32 @@ import time
 from collections import deque
 from pathlib import Path
 
-import gymnasium as gym
 import numpy as np
 import typer
 
+from solitaire_agents.games.spider.planner.budget import Budget
 from solitaire_agents.games.spider.planner.evaluators import (
     first_evaluator,
     load_evaluator,
     save_evaluator,
 )
-from solitaire_agents.games.spider.planner.learner import Learner, torch
-from solitaire_agents.games.spider.planner.plan import Budget, Planner
-from solitaire_agents.games.spider.planner.selfplay import Game, play_and_study
+from solitaire_agents.games.spider.planner.learner import LEARNING, POLISHING, Learner, torch
+from solitaire_agents.games.spider.planner.plan import Planner
+from solitaire_agents.games.spider.planner.selfplay import (
+    Game,
+    first_training_deal,
+    play_and_study,
+    training_env,
+)
 from solitaire_agents.tensor_files import read_tensors, write_tensors
-from solitaire_envs.core.arguments import DEAL_SETS, positive_number, whole_number
+from solitaire_envs.core.arguments import positive_number, whole_number
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import bare_id
 
 GAMES_A_ROUND = 500
 GAMES_A_STEP = 8  # One step follows each game.
 GAMES_REMEMBERED = 3000  # About 3 GB.
 TRACE_DECAY = 0.7
 CONTRAST = 8.0  # Differences between ends are about that much less noisy than returns.
-DEALS_A_SEED = 2**32
 
 
 def train(
@@ -42,21 +45,24 @@ def train(
     seed: int = 2,
     start: Path | None = None,
     sure: float = 1,
+    polish: bool = False,
 ) -> None:
     """Play and learn for that many rounds of 500 games, from nothing or from the file START.
 
     Nine games in ten stop at a chance of SURE, which leaves the time to those that are in doubt.
+    --polish is for a START that no longer gains: it takes smaller steps and averages more of them.
     """
-    env = gym.make(bare_id(f"Spider-{suits}Suit-v0"), obs_type="cards").unwrapped
-    first_deal = DEAL_SETS["train"][0] + whole_number("seed", seed, 0, 2**30) * DEALS_A_SEED
+    env, first_deal = training_env(suits), first_training_deal(seed)
     positions = whole_number("positions", positions, 100, 100_000)
     sure = positive_number("sure", sure, 1)
     command = f"train --suits {suits} --positions {positions} --seed {seed}"
     command += "" if sure == 1 else f" --sure {sure:g}"
+    command += " --polish" if polish else ""
     command += "" if start is None else f" --start {start.name}"
     evaluators = first_evaluator(suits) if start is None else load_evaluator(start, suits)
     torch.set_num_threads(1)
-    learner, checkpoint = Learner(seed, evaluators), out.with_suffix(".checkpoint")
+    learner = Learner(seed, evaluators, POLISHING if polish else LEARNING)
+    checkpoint = out.with_suffix(".checkpoint")
     if checkpoint.exists():
         state, notes = read_tensors(checkpoint)
         if notes.get("command") != command:
