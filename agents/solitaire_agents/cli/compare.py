@@ -19,6 +19,7 @@ from solitaire_agents.cli.output import (
 from solitaire_agents.evaluation import comparison
 from solitaire_agents.printable import printable
 from solitaire_agents.records.coverage import deals_text
+from solitaire_agents.records.lines import strict_json
 from solitaire_envs.errors import InputError
 
 ROW_NAMES = [
@@ -45,7 +46,7 @@ def compare(
     with exit_on_false_claim():
         found = comparison.compare(a, b)
     if as_json:
-        print(json.dumps(dataclasses.asdict(found), indent=2))
+        print(json.dumps(strict_json(dataclasses.asdict(found)), indent=2))
         return
     rules = dict(found.rules)
     game = title_text(rules.pop("env_id"), found.a.coverage.open_cards)

@@ -44,6 +44,15 @@ def test_games_are_paired_by_deal_not_by_line(record, capsys):
     assert score["p_value"] == pytest.approx(2 * (1 + 9 + 36) / 2**9)
 
 
+def test_a_keyword_that_is_not_finite_is_printed_as_strict_json(record, tmp_path, capsys):
+    header = Header.of("PokerSlide-v0", "x", agent_kwargs={"depth": float("inf")})
+    with RecordWriter(tmp_path / "a", header) as writer:
+        writer.write(GameRecord(0, None, [], 0, "lost"))
+    assert main(["compare", str(tmp_path / "a"), record("b", B), "--json"]) == 0
+    found = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+    assert found["a"]["agent_kwargs"] == {"depth": {"$float": "Infinity"}}
+
+
 def test_equal_records_differ_by_nothing_but_leave_room_for_doubt(record):
     found = compare(record("a", A), record("b", A))
     wins, score = found.win_rate, found.mean_score
