@@ -101,11 +101,8 @@ def test_training_is_seeded_and_carries_on_after_a_stop(tmp_path, monkeypatch):
 
     assert trained("one", 1) == trained("other", 1) == trained("one", 1) != trained("one", 2)
     assert trained("warm", 1, start=FORMAT_1 / "4-suit.safetensors") != trained("other", 1)
-    start = {"start": tmp_path / "other"}
-    assert trained("polished", 1, polish=True, **start) != trained("unpolished", 1, **start)
-    for change in {"positions": 200}, {"polish": True}:
-        with pytest.raises(ValueError, match="write to another file"):
-            trained("one", 3, **change)
+    with pytest.raises(ValueError, match="write to another file"):
+        trained("one", 3, positions=200)
 
 
 def test_moving_the_formula_leaves_the_values_as_they_are():

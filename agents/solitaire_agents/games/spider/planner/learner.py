@@ -1,6 +1,6 @@
 """The network's parameters and their optimiser, AdamW."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,17 +16,10 @@ from solitaire_envs.core.extras import needs_extra
 with needs_extra("train"):
     import torch
 
-
-class Pace(NamedTuple):
-    rate: float
-    # The player uses a running mean of the weights, which is far less noisy: over about this share
-    # of the steps so far, up to a limit.
-    averaged_share: float
-    most_averaged: float
-
-
-LEARNING, POLISHING = Pace(2e-3, 1 / 8, 2000), Pace(1.2e-3, 1 / 2, np.inf)
-WEIGHT_DECAY = 0.03
+# The player uses a running mean of the weights, which is far less noisy: over about this share of
+# the steps so far, up to a limit.
+AVERAGED_SHARE, MOST_AVERAGED = 1 / 8, 2000
+RATE, WEIGHT_DECAY = 2e-3, 0.03
 EARLY_STEPS = 4000  # Beyond these, the rate falls as the square root of the steps.
 # Large, so that a rare feature moves by its evidence and not by a full step.
 EPSILON = 0.5
@@ -44,7 +37,7 @@ FORMULA_WEIGHT = 0.5  # At first.
 
 
 class Learner:
-    def __init__(self, seed: int, start: Evaluators, pace: Pace) -> None:
+    def __init__(self, seed: int, start: Evaluators) -> None:
         """Begin with the network of `start` or, if it has none, with small random weights."""
         if not start["network"]["inputs"].any():
             rng, network = np.random.default_rng(seed), np.zeros(1, NETWORK)[0]
@@ -65,9 +58,9 @@ class Learner:
             for name, values in first.items()
         }
         self._optimizer = torch.optim.AdamW(
-            self._parameters.values(), pace.rate, eps=EPSILON, weight_decay=WEIGHT_DECAY, fused=True
+            self._parameters.values(), RATE, eps=EPSILON, weight_decay=WEIGHT_DECAY, fused=True
         )
-        self._passes, self._pace = forward_passes(), pace
+        self._passes = forward_passes()
         self.average, self.steps = self._network(self._layers()), 0
 
     def _layers(self) -> dict[str, torch.Tensor]:
@@ -85,7 +78,7 @@ class Learner:
 
     def learn(self, games: list[Game], trace_decay: float, contrast: float) -> None:
         """Take one step."""
-        layers, pace = self._layers(), self._pace
+        layers = self._layers()
         network, slope = self._network(layers), np.zeros(1, NETWORK)
         for decisions, target in games:
             for decision in reversed(decisions):
@@ -94,12 +87,12 @@ class Learner:
         self._optimizer.zero_grad()
         slopes = [torch.from_numpy(slope[name][0]) for name in layers]
         torch.autograd.backward(list(layers.values()), slopes)
-        self._optimizer.param_groups[0]["lr"] = pace.rate / (1 + self.steps / EARLY_STEPS) ** 0.5
+        self._optimizer.param_groups[0]["lr"] = RATE / (1 + self.steps / EARLY_STEPS) ** 0.5
         self._optimizer.step()
         self.steps += 1
         average = self.average.view(np.float32)
         average += (network.view(np.float32) - average) / min(
-            pace.averaged_share * self.steps + 1, pace.most_averaged
+            AVERAGED_SHARE * self.steps + 1, MOST_AVERAGED
         )
 
     def state(self) -> Tensors:

@@ -18,7 +18,7 @@ from solitaire_agents.games.spider.planner.evaluators import (
     load_evaluator,
     save_evaluator,
 )
-from solitaire_agents.games.spider.planner.learner import LEARNING, POLISHING, Learner, torch
+from solitaire_agents.games.spider.planner.learner import Learner, torch
 from solitaire_agents.games.spider.planner.plan import Planner
 from solitaire_agents.games.spider.planner.selfplay import (
     Game,
@@ -45,24 +45,20 @@ def train(
     seed: int = 2,
     start: Path | None = None,
     sure: float = 1,
-    polish: bool = False,
 ) -> None:
     """Play and learn for that many rounds of 500 games, from nothing or from the file START.
 
     Nine games in ten stop at a chance of SURE, which leaves the time to those that are in doubt.
-    --polish is for a START that no longer gains: it takes smaller steps and averages more of them.
     """
     env, first_deal = training_env(suits), first_training_deal(seed)
     positions = whole_number("positions", positions, 100, 100_000)
     sure = positive_number("sure", sure, 1)
     command = f"train --suits {suits} --positions {positions} --seed {seed}"
     command += "" if sure == 1 else f" --sure {sure:g}"
-    command += " --polish" if polish else ""
     command += "" if start is None else f" --start {start.name}"
     evaluators = first_evaluator(suits) if start is None else load_evaluator(start, suits)
     torch.set_num_threads(1)
-    learner = Learner(seed, evaluators, POLISHING if polish else LEARNING)
-    checkpoint = out.with_suffix(".checkpoint")
+    learner, checkpoint = Learner(seed, evaluators), out.with_suffix(".checkpoint")
     if checkpoint.exists():
         state, notes = read_tensors(checkpoint)
         if notes.get("command") != command:
