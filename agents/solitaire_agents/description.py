@@ -15,10 +15,13 @@ class GameDescription:
 
     Attributes:
         agents: for each name, the `"module:factory"` that `make` calls.
-        policies: for `"game"`, the `"module:Class"` of the game's own `GamePolicy`.
+        policies: for `"game"`, the `"module:Class"` of the game's own `GamePolicy`, and for
+            `"raw"` that of its `RawPolicy`.
+        networks: the `"module:Class"` of each plain torch module that `learning` exports.
         weights: the file that the agent `ppo` plays with.
         training: for each policy, `"mlp"` too, the settings that differ from the algorithm's.
         steps: how many env steps `train` takes unless told otherwise.
+        steps_by_policy: the same, for each policy that takes another number.
         rollout: how many of the policy's actions the agent `search` plays after a line, unless
             told otherwise.
         delay: the seconds between moves in `watch` and `replay`.
@@ -27,9 +30,11 @@ class GameDescription:
 
     agents: Mapping[str, str] = field(default_factory=dict)
     policies: Mapping[str, str] = field(default_factory=dict)
+    networks: tuple[str, ...] = ()
     weights: Path | None = None
     training: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     steps: int = 1_000_000
+    steps_by_policy: Mapping[str, int] = field(default_factory=dict)
     rollout: int = 0
     delay: float = 0.6
     scores: tuple[int, int] | None = None

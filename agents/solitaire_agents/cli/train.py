@@ -15,6 +15,13 @@ INTERRUPTED = 130
 INIT_HELP = (
     "Start from a run, a weights file, ppo (the shipped weights) or another id's shipped weights."
 )
+ALGO_HELP = (
+    "The policy's own unless given: maskable-ppo or q-lambda. For mlp, also ppo, a2c and dqn, "
+    "which have no masks."
+)
+POLICY_HELP = (
+    "game, which is told what each move does; raw, which sees only the cards; or SB3's mlp."
+)
 SET_HELP = "Change a default, such as learning_rate=1e-3 or no_repeats=false. Repeat for several."
 
 
@@ -27,12 +34,8 @@ def train(
         int | None, typer.Option(help="Env steps in all; a few minutes' worth unless given.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Decides the whole run; 0 unless given.")] = None,
-    algo: Annotated[
-        str | None, typer.Option(help="maskable-ppo, the default; or without masks ppo, a2c, dqn.")
-    ] = None,
-    policy: Annotated[
-        str | None, typer.Option(help="game, made for the game and maskable-ppo; or SB3's mlp.")
-    ] = None,
+    algo: Annotated[str | None, typer.Option(help=ALGO_HELP)] = None,
+    policy: Annotated[str | None, typer.Option(help=POLICY_HELP)] = None,
     init: Annotated[str | None, typer.Option(metavar="FROM", help=INIT_HELP)] = None,
     imitate: Annotated[
         int | None, typer.Option(metavar="GAMES", help="First imitate the planner for this long.")

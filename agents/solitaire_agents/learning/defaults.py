@@ -28,6 +28,16 @@ _BY_ALGORITHM: dict[str, dict[str, Any]] = {
         "buffer_size": 100_000,
         "target_update_interval": 10_000,
     },
+    "q-lambda": {
+        "n_envs": 128,
+        "learning_rate": 5e-3,
+        "n_steps": 16,
+        "batch_size": 256,
+        "n_epochs": 1,
+        "gamma": 1.0,
+        "gae_lambda": 0.8,
+        "temperature": 0.15,
+    },
 }
 
 

@@ -96,7 +96,7 @@ def make_policy(settings: Settings) -> BasePolicy:
 def _policy_of(settings: Settings) -> tuple[Any, dict[str, Any]]:
     if settings.policy == "mlp":
         return ALGORITHMS[settings.algo].policy_aliases["MlpPolicy"], {}
-    return policy_class(settings.env_id, settings.policy), {"width": settings.tuning["width"]}
+    return policy_class(settings.env_id, settings.policy), settings.policy_kwargs
 
 
 def tensors_of(policy: BasePolicy, with_optimizer: bool) -> dict[str, torch.Tensor]:

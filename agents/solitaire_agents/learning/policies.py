@@ -28,11 +28,13 @@ class GamePolicy(MaskableActorCriticPolicy):
             observations, boolean masks and the actions taken (or `None`), it gives the logits,
             very negative where masked, and a column of values.
         default_width: the `width` unless `policy_kwargs` has one.
+        algorithm: the `--algo` that trains it.
     """
 
     layout: ClassVar[Layout]
     network_class: ClassVar[type[nn.Module]]
     default_width: ClassVar[int]
+    algorithm: ClassVar[str] = "maskable-ppo"
 
     def __init__(
         self,
@@ -122,9 +124,9 @@ def policy_class(env_id: str, name: str) -> type[GamePolicy]:
 
 
 def __getattr__(name: str) -> Any:
-    """A game's policy by its class name, which is how the SB3 `.zip` files of 0.1.0 refer to it."""
+    """A game's policy or network by its class name, as SB3 `.zip` files of 0.1.0 refer to one."""
     for game in DESCRIPTIONS.values():
-        for path in game.policies.values():
+        for path in (*game.policies.values(), *game.networks):
             if path.endswith(f":{name}"):
                 return pkgutil.resolve_name(path)
-    raise AttributeError(f"no registered game has a policy class {name!r}")
+    raise AttributeError(f"no registered game has a policy or network class {name!r}")

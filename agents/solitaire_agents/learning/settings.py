@@ -10,13 +10,21 @@ from stable_baselines3 import A2C, DQN, PPO
 
 from solitaire_agents.description import description_of
 from solitaire_agents.learning.defaults import default_tuning
-from solitaire_agents.learning.policies import WIDEST
+from solitaire_agents.learning.policies import WIDEST, policy_class
+from solitaire_agents.learning.q_lambda import QLambda
+from solitaire_agents.learning.raw import HOTTEST
 from solitaire_envs.core.arguments import finite_number, flag, one_of, whole_number
 from solitaire_envs.errors import InputError
 from solitaire_envs.registry import bare_id
 
-ALGORITHMS: dict[str, Any] = {"maskable-ppo": MaskablePPO, "ppo": PPO, "a2c": A2C, "dqn": DQN}
-POLICIES = ("game", "mlp")
+ALGORITHMS: dict[str, Any] = {
+    "maskable-ppo": MaskablePPO,
+    "ppo": PPO,
+    "a2c": A2C,
+    "dqn": DQN,
+    "q-lambda": QLambda,
+}
+POLICIES = ("game", "raw", "mlp")
 CHECKPOINTS = 10
 VALIDATION_GAMES = 500
 MOST_STEPS = 10**12
@@ -27,6 +35,7 @@ LARGEST_ROLLOUT = 2**21  # About 4 GB of Spider's observations and masks.
 RANGES: dict[str, tuple[Any, Any]] = {
     "n_envs": (1, 2**16),
     "width": (2, WIDEST),
+    "temperature": (1e-3, HOTTEST),
     "move_cost": (0.0, 1000.0),
     "learning_rate": (1e-9, 1.0),
     "n_steps": (2, 2**16),
@@ -42,6 +51,7 @@ RANGES: dict[str, tuple[Any, Any]] = {
     "target_update_interval": (1, MOST_STEPS),
 }
 ENV_ARGUMENTS = ("reward", "no_repeats")
+POLICY_ARGUMENTS = ("width", "temperature")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,11 +76,15 @@ class Settings:
     @property
     def env_kwargs(self) -> dict[str, Any]:
         own = {name: self.tuning[name] for name in ENV_ARGUMENTS if name in self.tuning}
-        return {"obs_type": "cards" if self.policy == "game" else "features", **own}
+        return {"obs_type": "features" if self.policy == "mlp" else "cards", **own}
+
+    @property
+    def policy_kwargs(self) -> dict[str, Any]:
+        return {name: self.tuning[name] for name in POLICY_ARGUMENTS if name in self.tuning}
 
     @property
     def algorithm_kwargs(self) -> dict[str, Any]:
-        others = (*ENV_ARGUMENTS, "n_envs", "width", "move_cost")
+        others = (*ENV_ARGUMENTS, *POLICY_ARGUMENTS, "n_envs", "move_cost")
         return {name: value for name, value in self.tuning.items() if name not in others}
 
 
@@ -78,7 +92,7 @@ def choose(
     env_id: str,
     steps: int | None = None,
     seed: int = 0,
-    algo: str = "maskable-ppo",
+    algo: str | None = None,
     policy: str | None = None,
     init: str | None = None,
     imitate: int = 0,
@@ -87,15 +101,13 @@ def choose(
     tuning: Mapping[str, Any] | None = None,
 ) -> Settings:
     """Check what is given, and fill in the rest."""
-    env_id, algo = bare_id(env_id), one_of("algo", algo, ALGORITHMS)
-    has_own_policy = algo == "maskable-ppo" and "game" in description_of(env_id).policies
-    if policy is None:
-        policy = "game" if has_own_policy else "mlp"
-    if one_of("policy", policy, POLICIES) == "game" and not has_own_policy:
-        raise InputError("the policy 'game' is for maskable-ppo on a game that has one; use 'mlp'")
+    env_id = bare_id(env_id)
+    algo, policy = _algorithm_and_policy(env_id, algo, policy)
     if whole_number("imitate", imitate, 0, MOST_GAMES) and algo != "maskable-ppo":
         raise InputError(f"imitation is a warm start for maskable-ppo, not for {algo}")
-    steps = description_of(env_id).steps if steps is None else steps
+    if steps is None:
+        game = description_of(env_id)
+        steps = game.steps_by_policy.get(policy, game.steps)
     steps = whole_number("steps", steps, 1, MOST_STEPS)
     if checkpoint_every is None:
         checkpoint_every = min(math.ceil(steps / CHECKPOINTS), 1_000_000)
@@ -111,6 +123,28 @@ def choose(
         validation_games=whole_number("validation_games", validation_games, 1, MOST_GAMES),
         tuning=_checked_tuning(default_tuning(env_id, algo, policy), tuning or {}),
     )
+
+
+def _algorithm_and_policy(env_id: str, algo: str | None, policy: str | None) -> tuple[str, str]:
+    """Each follows from the other, unless it is given."""
+    own = description_of(env_id).policies
+    if algo is not None:
+        one_of("algo", algo, ALGORITHMS)
+    if policy is None:
+        policy = "game" if algo in (None, "maskable-ppo") and "game" in own else "mlp"
+    if one_of("policy", policy, POLICIES) == "mlp":
+        if algo == "q-lambda":
+            raise InputError("q-lambda is for a game's own Q-network: give --policy raw")
+        return algo or "maskable-ppo", policy
+    if policy not in own:
+        raise InputError(f"{env_id} has no policy {policy!r} in its description; use 'mlp'")
+    needed = policy_class(env_id, policy).algorithm
+    if algo not in (None, needed):
+        raise InputError(
+            f"the policy {policy!r} is for {needed} on {env_id}, not for {algo}: "
+            "leave out --algo, or use 'mlp'"
+        )
+    return needed, policy
 
 
 def _checked_tuning(defaults: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from solitaire_envs.errors import InputError
 from solitaire_envs.registry import bare_id
 
 # How often each algorithm writes to TensorBoard: in updates, and for DQN in episodes.
-LOG_INTERVALS = {"maskable-ppo": 1, "ppo": 1, "a2c": 20, "dqn": 100}
+LOG_INTERVALS = {"maskable-ppo": 1, "ppo": 1, "a2c": 20, "dqn": 100, "q-lambda": 1}
 
 
 def train(

@@ -24,6 +24,7 @@ FORMAT = 1
 BEST = "best.safetensors"
 IMITATED = "warm-started by imitating the planner"
 POLICY, OPTIMIZER = "policy.", "optimizer."
+NETWORK = f"{POLICY}network."
 # Where the time goes. Rollouts are the policy's play and SB3's bookkeeping, without the envs.
 PHASES = ("env", "rollout", "update", "validation", "imitation")
 CURVE_COLUMNS = ("steps", "win_rate", "mean_score", *(f"{p}_seconds" for p in ("cpu", *PHASES)))
@@ -56,9 +57,9 @@ class Weights:
         named = self.tensors.items()
         return {name.removeprefix(prefix): part for name, part in named if name.startswith(prefix)}
 
-    def give_to(self, policy: BasePolicy, source: object) -> None:
-        """Copy the weights into a policy, or leave it as it was if they do not fit."""
-        state = self.part(POLICY)
+    def give_to(self, policy: torch.nn.Module, source: object) -> None:
+        """Copy the weights into a policy or its network, or leave it as it was if they misfit."""
+        state = self.part(POLICY if isinstance(policy, BasePolicy) else NETWORK)
         if _shapes(state) != _shapes(policy.state_dict()):
             settings = self.settings
             width = f" of width {settings.tuning['width']}" if "width" in settings.tuning else ""
@@ -79,8 +80,8 @@ class Weights:
         write_tensors(path, arrays, {"solitaire": json.dumps(about)})
 
 
-def load_weights(policy: BasePolicy, source: str | os.PathLike[str]) -> None:
-    """Start a policy from a run's best weights, a weights file, or those shipped for an env id."""
+def load_weights(policy: torch.nn.Module, source: str | os.PathLike[str]) -> None:
+    """Start a policy or a raw network from a run's best weights, a file, or an env id's."""
     read_weights(path_of(source)).give_to(policy, source)
 
 

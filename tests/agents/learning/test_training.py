@@ -115,6 +115,10 @@ def test_a_stopped_run_resumes_from_its_last_checkpoint(stop, tmp_path):
         (["--seed=-1"], "seed must be"),
         (["--algo=sac"], "algo must be one of"),
         (["--algo=dqn", "--policy=game"], "use 'mlp'"),
+        (["--algo=dqn", "--policy=raw"], "is for q-lambda"),
+        (["--algo=q-lambda"], "give --policy raw"),
+        (["--policy=raw", "--set=temperature=0"], "temperature must be from"),
+        (["--policy=raw", "--set=clip_range=0.1"], "not 'clip_range'"),
         (["--algo=a2c", "--imitate=5"], "not for a2c"),
         (["--set=gamma"], "NAME=VALUE"),
         (["--set=gamma=2"], "gamma must be from 0 to 1"),
@@ -135,7 +139,9 @@ def test_a_bad_option_gives_one_line_and_no_folder(options, cause, tmp_path, cap
 
 
 @pytest.mark.parametrize("env_id", [SPIDER, POKER])
-@pytest.mark.parametrize("choice", ["--policy=mlp", "--algo=ppo", "--algo=a2c", "--algo=dqn"])
+@pytest.mark.parametrize(
+    "choice", ["--policy=raw", "--policy=mlp", "--algo=ppo", "--algo=a2c", "--algo=dqn"]
+)
 @pytest.mark.slow
 def test_every_algorithm_trains_resumes_and_plays(env_id, choice, tmp_path, capsys):
     command = ["train", env_id, f"--out={tmp_path}", "--device=auto"]

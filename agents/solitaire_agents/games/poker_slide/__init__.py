@@ -9,8 +9,13 @@ AGENTS = {
     "planner": f"{__name__}.planner.agent:PokerSlidePlanner",
     "solver": f"{__name__}.solver.agent:PokerSlideSolver",
 }
+POLICIES = {
+    "game": f"{__name__}.policy.network:PokerSlidePolicy",
+    "raw": f"{__name__}.raw:PokerSlideRawPolicy",
+}
 
 TRAINING = {
+    "raw": {"reward": "points"},
     "mlp": {"reward": "points", "gamma": 0.5, "learning_rate": 2e-3},
     "game": {
         "reward": "points",
@@ -29,9 +34,11 @@ TRAINING = {
 DESCRIPTIONS = {
     "PokerSlide-v0": GameDescription(
         agents=AGENTS,
-        policies={"game": f"{__name__}.policy.network:PokerSlidePolicy"},
+        policies=POLICIES,
+        networks=(f"{__name__}.raw:PokerSlideRawNetwork",),
         weights=Path(__file__).parent / "policy" / "weights" / "PokerSlide-v0.safetensors",
         training=TRAINING,
+        steps_by_policy={"raw": 2_000_000},
         rollout=5,
         scores=(0, 1000),  # No line of the ten scores more than 100.
     )

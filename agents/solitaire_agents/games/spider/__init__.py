@@ -10,6 +10,10 @@ AGENTS = {
     "planner": f"{__name__}.planner.agent:SpiderPlanner",
     "solver": f"{__name__}.solver.agent:SpiderSolver",
 }
+POLICIES = {
+    "game": f"{__name__}.policy.network:SpiderPolicy",
+    "raw": f"{__name__}.raw:SpiderRawPolicy",
+}
 
 # Without a cost, a policy that fears the next deal shuffles cards instead, and learns nothing.
 _EVERY_POLICY = {"reward": "shaped", "no_repeats": True, "move_cost": 0.005}
@@ -38,10 +42,12 @@ _IMPATIENT = _PATIENT | {
 def _description(env_id: str, training: dict[str, Any], steps: int) -> GameDescription:
     return GameDescription(
         agents=AGENTS,
-        policies={"game": f"{__name__}.policy.network:SpiderPolicy"},
+        policies=POLICIES,
+        networks=(f"{__name__}.raw:SpiderRawNetwork",),
         weights=Path(__file__).parent / "policy" / "weights" / f"{env_id}.safetensors",
-        training={"mlp": _MLP, "game": training},
+        training={"mlp": _MLP, "game": training, "raw": _IMPATIENT},
         steps=steps,
+        steps_by_policy={"raw": 2_000_000},
         scores=(0, 8),
         delay=0.12,  # A good player's game takes about twenty seconds.
     )

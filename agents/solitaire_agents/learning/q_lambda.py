@@ -1,0 +1,30 @@
+"""Q-learning with masks and λ-returns, from fresh rollouts: no replay and no target network."""
+
+from typing import Any
+
+import torch
+from sb3_contrib import MaskablePPO
+from torch import nn
+
+
+class QLambda(MaskablePPO):
+    """Peng's Q(λ), for a `RawQPolicy`.
+
+    That policy's value of a position is its best legal action's, so the returns that MaskablePPO
+    works out for its critic are the targets of Q(λ). Only the update differs.
+    """
+
+    def train(self) -> None:
+        policy: Any = self.policy
+        policy.set_training_mode(True)
+        self._update_learning_rate(policy.optimizer)
+        losses = []
+        for _ in range(self.n_epochs):
+            for batch in self.rollout_buffer.get(self.batch_size):
+                values = policy.network.value_of(batch.observations, batch.actions.flatten())
+                loss = nn.functional.mse_loss(values, batch.returns)
+                policy.optimizer.zero_grad()
+                loss.backward()
+                policy.optimizer.step()
+                losses.append(loss.detach())
+        self.logger.record("train/loss", torch.stack(losses).mean().item())
