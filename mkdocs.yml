@@ -26,6 +26,6 @@ plugins:
 nav:
   - index.md
   - Games: [environments.md, spider.md, poker-slide.md, rendering.md, play.md, text.md]
-  - Agents: [agents.md, training.md, search.md, spider-planner.md, poker-slide-planner.md, solver.md, libraries.md]
+  - Agents: [agents.md, training.md, raw.md, search.md, spider-planner.md, poker-slide-planner.md, solver.md, libraries.md]
   - Results: [evaluation.md, reporting.md, baselines.md, speed.md]
   - Inside: [architecture.md, adding-a-game.md, checks.md, stability.md, api.md]

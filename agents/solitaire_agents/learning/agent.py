@@ -75,10 +75,8 @@ class PolicyAgent:
         return policy.get_distribution(seen).distribution.logits.float().cpu().numpy()
 
 
-def from_run(path: Path, env_id: str, seed: int = 0, **keywords: Any) -> PolicyAgent:
+def from_run(path: Path, env_id: str, seed: int = 0) -> PolicyAgent:
     """The best checkpoint of a run, or a weights file. Spider weights play any Spider id."""
-    if keywords:
-        raise InputError(f"a trained policy takes no argument {next(iter(keywords))!r}")
     policy, weights = load_policy(Path(path), env_id)
     use_double_precision(policy)
     return PolicyAgent(policy, weights.settings, seed, weights.note, weights.digest)

@@ -12,7 +12,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from solitaire_agents.evaluation.player import Job, Player
 from solitaire_agents.learning import runs
 from solitaire_agents.learning.agent import PolicyAgent
-from solitaire_agents.learning.models import TrainingEnvs, tensors_of
+from solitaire_agents.learning.evaluator import use_double_precision
+from solitaire_agents.learning.models import TrainingEnvs, make_policy, tensors_of
 from solitaire_agents.learning.settings import Settings
 from solitaire_agents.learning.weights import BEST, PHASES, Weights
 from solitaire_agents.records import Header
@@ -40,7 +41,10 @@ class Checkpoints(BaseCallback):
         self.model, self._envs, self._settings, self._folder = model, envs, settings, folder
         self.curve, self._best_score, self._ancestors = curve, best_score, ancestors
         self._progress, self._on_checkpoint = progress, on_checkpoint
-        agent = PolicyAgent(model.policy, settings, seed=0)
+        # A copy in double precision, so that it breaks ties as the run will when it is an agent.
+        self._validated = make_policy(settings)
+        use_double_precision(self._validated)
+        agent = PolicyAgent(self._validated, settings, seed=0)
         header = Header.of(settings.env_id, "validation", agent.env_kwargs)
         slots = min(settings.validation_games, VALIDATION_SLOTS)
         self._player = Player(Job(settings.env_id, header, agent, slots, None))
@@ -99,6 +103,7 @@ class Checkpoints(BaseCallback):
         self.book("validation")
 
     def _validate(self) -> Row:
+        self._validated.load_state_dict(self.model.policy.state_dict())
         first, slots = DEAL_SETS["validation"][0], self._player.job.slots
         deals = range(first, first + self._settings.validation_games)
         batches = (self._player.play(deals[at : at + slots]) for at in range(0, len(deals), slots))

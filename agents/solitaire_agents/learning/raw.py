@@ -11,7 +11,7 @@ from solitaire_envs.core.arguments import positive_number, whole_number
 from solitaire_envs.errors import InputError
 from solitaire_envs.layout import ONE_GAME, Layout
 
-HOTTEST = 1000.0
+HOTTEST = 1000
 
 
 def checked_width(width: int) -> int:

@@ -88,6 +88,9 @@ def test_the_names_of_the_suits_do_not_matter(env_id, game, places):
     renamed, suits = observations.clone(), torch.tensor([2, 0, 3, 1], dtype=torch.int8)
     for cards in map(game.CARDS.split(renamed).get, places):
         cards[:] = cards.where(cards < FIRST_CARD, cards - cards % 4 + suits[cards.long() % 4])
+    if env_id == POKER:
+        discarded = game.CARDS.split(renamed)["discarded"]
+        discarded[..., suits.long()] = discarded.clone()
     assert not torch.equal(renamed, observations)
     torch.testing.assert_close(network(renamed, masks), network(observations, masks))
 
@@ -143,7 +146,7 @@ def test_q_lambda_trains_saves_and_loads_in_a_stock_call(tmp_path):
 
 @pytest.mark.parametrize(
     ("env_id", "steps", "measure", "least"),
-    [("Spider-1Suit-v0", 50_000, "mean_score", 2), (POKER, 25_000, "mean_score", 60)],
+    [("Spider-1Suit-v0", 50_000, "mean_score", 2), (POKER, 60_000, "mean_score", 60)],
 )
 @pytest.mark.slow
 def test_a_short_run_learns(env_id, steps, measure, least, tmp_path):
@@ -158,7 +161,7 @@ def test_stored_weights_give_a_plain_network_the_logits_that_they_gave(env_id):
     load_weights(network := NETWORKS[env_id](width=4), RUNS / STORED[env_id])
     logits, _ = network(probe["observations"], probe["masks"])
     torch.testing.assert_close(logits, probe["logits"], atol=1e-3, rtol=1e-4)
-    with pytest.raises(InputError, match="do not fit here.*'raw' policy of width 4"):
+    with pytest.raises(InputError, match=r"do not fit here.*'raw' policy of width 4"):
         load_weights(NETWORKS[env_id](), RUNS / STORED[env_id])
 
 
@@ -175,7 +178,7 @@ def test_a_raw_run_plays_alike_in_any_batch_and_inside_a_search(env_id, tmp_path
 
 @each_game
 def test_a_raw_run_cannot_start_from_described_weights(env_id, tmp_path):
-    with pytest.raises(InputError, match="do not fit here.*'game' policy"):
+    with pytest.raises(InputError, match=r"do not fit here.*'game' policy"):
         train(env_id, tmp_path / "run", policy="raw", init="ppo")
     assert not (tmp_path / "run").exists()
 

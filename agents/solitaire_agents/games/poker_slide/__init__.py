@@ -1,6 +1,7 @@
 """Poker Slide's agents, policy and training defaults."""
 
 from pathlib import Path
+from typing import Any
 
 from solitaire_agents.description import GameDescription
 
@@ -14,7 +15,7 @@ POLICIES = {
     "raw": f"{__name__}.raw:PokerSlideRawPolicy",
 }
 
-TRAINING = {
+TRAINING: dict[str, dict[str, Any]] = {
     "raw": {"reward": "points"},
     "mlp": {"reward": "points", "gamma": 0.5, "learning_rate": 2e-3},
     "game": {
