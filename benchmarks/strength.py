@@ -19,7 +19,7 @@ from solitaire_agents import evaluate, records
 from solitaire_envs import ENV_IDS
 
 TWO_SUITS, FOUR_SUITS, POKER_SLIDE = "Spider-2Suit-v0", "Spider-4Suit-v0", "PokerSlide-v0"
-POKER_SLIDE_EFFORT = 16.0
+HIGH_EFFORTS = {FOUR_SUITS: 4.0, POKER_SLIDE: 16.0}
 LOW_EFFORTS = (0.01, 0.1)
 HUMAN_WINS = 48.7  # Steve Brown's, in 306 other deals.
 
@@ -53,8 +53,8 @@ def rows_of(env_id: str, games: int) -> Iterator[Row]:
     if env_id == POKER_SLIDE:
         yield Row(env_id, "planner", {"effort": 1.0, "objective": "win"}, games)
     yield planner_row(env_id, 1.0, games)
-    if env_id == POKER_SLIDE:
-        yield planner_row(env_id, POKER_SLIDE_EFFORT, games)
+    if env_id in HIGH_EFFORTS:
+        yield planner_row(env_id, HIGH_EFFORTS[env_id], games)
     yield Row(env_id, "solver", {}, games, open_cards=True)
 
 
@@ -114,10 +114,13 @@ def remark(folder: Path, row: Row) -> str | None:
     """What a row's record shows beyond the table."""
     if row.agent == "search":
         return paired_gain(folder, row, Row(row.env_id, "ppo", {}, 2 * row.games))
+    if row == planner_row(FOUR_SUITS, HIGH_EFFORTS[FOUR_SUITS], row.games):
+        return paired_gain(folder, row, planner_row(FOUR_SUITS, 1.0, row.games))
     if row.agent != "solver":
         return None
     if row.env_id == POKER_SLIDE:
-        return paired_gain(folder, row, planner_row(row.env_id, POKER_SLIDE_EFFORT, row.games))
+        planner = planner_row(POKER_SLIDE, HIGH_EFFORTS[POKER_SLIDE], row.games)
+        return paired_gain(folder, row, planner)
     games = itertools.islice(records.read_games(record_of(folder, row)), row.games)
     return f"{row.name} leaves unsolved: {[game.deal for game in games if not game.won]}"
 
