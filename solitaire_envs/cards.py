@@ -49,5 +49,9 @@ def pack(suits: int, copies: int) -> Cards:
     return np.array(list(CODES.values())[: len(RANKS) * suits] * copies, np.int8)
 
 
+def suit_count(cards: Cards) -> int:
+    return len({suit_of(card) for card in cards.tolist()})
+
+
 def names(cards: Cards) -> list[str]:
     return [NAMES[card] for card in cards.tolist()]

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from solitaire_envs.cards import CODES, FACE_DOWN, NAMES, NO_CARD, SUITS, Cards, suit_of
+from solitaire_envs.cards import CODES, FACE_DOWN, NAMES, NO_CARD, SUITS, Cards, suit_count, suit_of
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array
 from solitaire_envs.notation import Position, PositionFormat
@@ -164,10 +164,9 @@ def _position_of(table: WrittenTable, pack: Cards) -> Position:
     suits = Suits.of((card.code for card in known), pack)
     for card in known:
         if suits.in_env(card.code) not in pack:
-            count = len({suit_of(code) for code in pack.tolist()})
             raise InputError(
                 f"line {card.line}: {NAMES[card.code]} is of one suit too many; "
-                f"the game has {count}, so is this the right id?"
+                f"the game has {suit_count(pack)}, so is this the right id?"
             )
 
     def code(card: Card) -> int:

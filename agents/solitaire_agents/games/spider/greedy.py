@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from solitaire_agents.agent import Scratch, checked_masks, new_games
 from solitaire_agents.games.bits import any_legal
-from solitaire_envs.cards import rank_of, suit_of
+from solitaire_envs.cards import rank_of, suit_count, suit_of
 from solitaire_envs.compiled import entry, kernel
 from solitaire_envs.game import POSSIBLE, Array, Fault, Record, refuse_fault
 from solitaire_envs.registry import load_game
@@ -90,7 +90,7 @@ def choose(
 class GreedySpider:
     def __init__(self, env_id: str, seed: int = 0) -> None:
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
-        self._suits = len({suit_of(card) for card in load_game(env_id).pack.tolist()})
+        self._suits = suit_count(load_game(env_id).pack)
         self._tables = Scratch(np.zeros, 1, TABLE)
         # Guarded by the scratch but not in it, so that a copy plays on as the original would.
         self._filling = np.empty(0, np.bool_)

@@ -11,7 +11,7 @@ from solitaire_agents.games.spider.planner.budget import budget_of
 from solitaire_agents.games.spider.planner.evaluators import load_evaluator, shipped_path
 from solitaire_agents.games.spider.planner.plan import Planner
 from solitaire_agents.tensor_files import digest_of
-from solitaire_envs.cards import suit_of
+from solitaire_envs.cards import suit_count
 from solitaire_envs.core.arguments import positive_number
 from solitaire_envs.game import refuse_fault
 from solitaire_envs.registry import load_game
@@ -32,7 +32,7 @@ class SpiderPlanner:
     def __init__(self, env_id: str, seed: int = 0, effort: float = 1) -> None:
         self._effort = positive_number("effort", effort, MAX_EFFORT)
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
-        suits = len({suit_of(card) for card in load_game(env_id).pack.tolist()})
+        suits = suit_count(load_game(env_id).pack)
         evaluators = load_evaluator(shipped_path(suits), suits)
         self.digest = digest_of(shipped_path(suits))
         self._planner = Scratch(Planner, evaluators, budget_of(self._effort))
