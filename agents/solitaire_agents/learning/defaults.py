@@ -30,12 +30,12 @@ _BY_ALGORITHM: dict[str, dict[str, Any]] = {
     },
     "q-lambda": {
         "n_envs": 128,
-        "learning_rate": 5e-3,
+        "learning_rate": 1.2e-2,
         "n_steps": 16,
-        "batch_size": 256,
+        "batch_size": 512,
         "n_epochs": 1,
         "gamma": 1.0,
-        "gae_lambda": 0.8,
+        "gae_lambda": 0.9,
         "temperature": 0.15,
     },
 }

@@ -39,7 +39,7 @@ DESCRIPTIONS = {
         networks=(f"{__name__}.raw:PokerSlideRawNetwork",),
         weights=Path(__file__).parent / "policy" / "weights" / "PokerSlide-v0.safetensors",
         training=TRAINING,
-        steps_by_policy={"raw": 2_000_000},
+        steps_by_policy={"raw": 3_000_000},
         rollout=5,
         scores=(0, 1000),  # No line of the ten scores more than 100.
     )

@@ -57,7 +57,7 @@ class PokerSlideRawNetwork(nn.Module):
     horizons: Tensor
     one_hot: Tensor
 
-    def __init__(self, width: int = 32) -> None:
+    def __init__(self, width: int = 64) -> None:
         super().__init__()
         self.width, shape, relations = checked_width(width), terms(), relation_table()
         pairs, pair_numbers = shape.places.flatten(0, 1).unique(dim=0, return_inverse=True)
@@ -178,7 +178,7 @@ class PokerSlideRawPolicy(RawQPolicy):
 
     layout = CARDS
     network_class = PokerSlideRawNetwork
-    default_width = 32
+    default_width = 64
 
     def logits_and_values(
         self, obs: Any, action_masks: Any = None, taken: Tensor | None = None

@@ -37,6 +37,14 @@ _IMPATIENT = _PATIENT | {
     "gamma": 0.98,
     "ent_coef": 0.005,
 }
+_RAW = _PATIENT | {
+    "move_cost": 0.008,
+    "learning_rate": 7e-3,
+    "n_steps": 16,
+    "batch_size": 1024,
+    "gamma": 0.99,
+    "ent_coef": 0.01,
+}
 
 
 def _description(env_id: str, training: dict[str, Any], steps: int) -> GameDescription:
@@ -45,9 +53,9 @@ def _description(env_id: str, training: dict[str, Any], steps: int) -> GameDescr
         policies=POLICIES,
         networks=(f"{__name__}.raw:SpiderRawNetwork",),
         weights=Path(__file__).parent / "policy" / "weights" / f"{env_id}.safetensors",
-        training={"mlp": _MLP, "game": training, "raw": _IMPATIENT},
+        training={"mlp": _MLP, "game": training, "raw": _RAW},
         steps=steps,
-        steps_by_policy={"raw": 2_000_000},
+        steps_by_policy={"raw": 4_000_000},
         scores=(0, 8),
         delay=0.12,  # A good player's game takes about twenty seconds.
     )
