@@ -16,18 +16,18 @@ from solitaire_agents.learning import SpiderRawNetwork
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--env-id", default="Spider-1Suit-v0", help="any Spider id")
-parser.add_argument("--steps", type=int, default=1_500_000)
+parser.add_argument("--steps", type=int, default=3_000_000)
 parser.add_argument("--seed", type=int, default=0)
-parser.add_argument("--envs", type=int, default=256, help="games played at once")
+parser.add_argument("--envs", type=int, default=512, help="games played at once")
 parser.add_argument("--deals", default="validation", choices=["validation", "test"])
 parser.add_argument("--games", type=int, default=1000, help="of the final evaluation")
 args = parser.parse_args()
 
 ROLLOUT, MINIBATCHES = 16, 8
-LEARNING_RATE, MAX_GRAD_NORM = 5e-3, 0.5
-GAMMA, GAE_LAMBDA = 0.98, 0.85
-CLIP, VALUE_WEIGHT, ENTROPY_WEIGHT = 0.2, 0.5, 0.005
-MOVE_COST = 0.015  # Without it, a policy that fears the next deal shuffles cards instead.
+LEARNING_RATE, MAX_GRAD_NORM = 7e-3, 0.5
+GAMMA, GAE_LAMBDA = 0.99, 0.85
+CLIP, VALUE_WEIGHT, ENTROPY_WEIGHT = 0.2, 0.5, 0.01
+MOVE_COST = 0.008  # Without it, a policy that fears the next deal shuffles cards instead.
 SEEN_AS = {"obs_type": "cards", "no_repeats": True}
 
 torch.set_num_threads(1)
