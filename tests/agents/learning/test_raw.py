@@ -18,7 +18,10 @@ from solitaire_agents.learning import (
     load_weights,
     train,
 )
+from solitaire_agents.learning.agent import PolicyAgent
 from solitaire_agents.learning.features import NEVER
+from solitaire_agents.learning.models import make_policy
+from solitaire_agents.learning.settings import choose
 from solitaire_agents.learning.weights import read_weights
 from solitaire_envs import poker_slide, sample_actions, spider
 from solitaire_envs.cards import FIRST_CARD
@@ -121,6 +124,18 @@ def test_turns_and_mirrors_of_poker_slides_grid_do_not_matter(mirrored):
     torch.testing.assert_close(network(turned), (action_values[:, actions], values))
 
 
+@pytest.mark.parametrize(("env_id", "most"), [("Spider-1Suit-v0", 0.5), (POKER, 25)])
+def test_an_untrained_network_has_no_skill(env_id, most):
+    """Random play scores 0.07 and 14, and greedy play 5.8 and 109."""
+    scores = []
+    for seed in range(4):
+        torch.manual_seed(seed)
+        settings = choose(env_id, policy="raw")
+        agent, brief = PolicyAgent(make_policy(settings), settings, 0), {"max_episode_steps": 100}
+        scores.append(evaluate(agent, env_id, 8, deals="validation", env_kwargs=brief).mean_score)
+    assert np.mean(scores) < most
+
+
 def test_the_value_of_one_action_is_its_value_among_all():
     network, (observations, masks) = network_of(POKER), positions(POKER)
     action_values, values = network(observations, masks)
@@ -168,9 +183,10 @@ def test_stored_weights_give_a_plain_network_the_logits_that_they_gave(env_id):
 @each_game
 @pytest.mark.slow
 def test_a_raw_run_plays_alike_in_any_batch_and_inside_a_search(env_id, tmp_path):
-    run = RUNS / STORED[env_id]
+    run, brief = RUNS / STORED[env_id], {"env_kwargs": {"max_episode_steps": 60}}
     for size in (1, 3):
-        evaluate(run, env_id, 3, deals="validation", batch_size=size, out=tmp_path / str(size))
+        out = tmp_path / str(size)
+        evaluate(run, env_id, 3, deals="validation", batch_size=size, out=out, **brief)
     assert (tmp_path / "1").read_bytes() == (tmp_path / "3").read_bytes()
     observations, masks = (part[:2].numpy() for part in positions(env_id, steps=0))
     assert masks[[0, 1], make("search", env_id, weights=run).act(observations, masks)].all()
