@@ -38,7 +38,7 @@ RUNS = {
     "minari_dataset.py": (["--games=2"], lambda mean: mean > 150),
     "own_agent.py": ([], lambda suit_sorter, first_legal: suit_sorter > 60 > 20 > first_legal),
     "random_loop.py": ([], lambda one, mean: 12 < mean < 17),
-    "train_cleanrl.py": (["--steps=50000", "--envs=64", "--games=50"], lambda mean: mean > 2),
+    "train_cleanrl.py": (["--steps=100000", "--envs=64", "--games=50"], lambda mean: mean > 4),
     "train_sb3.py": (["60000"], lambda random, trained: trained > 2 * random),
     "train_torchrl.py": (["24000"], lambda before, after: after > 1.3 * before),
     "tree_search.py": (["--games=4"], lambda mean: mean > 100),

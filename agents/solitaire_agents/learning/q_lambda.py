@@ -6,13 +6,22 @@ import torch
 from sb3_contrib import MaskablePPO
 from torch import nn
 
+from solitaire_agents.learning.raw import RawQPolicy
+from solitaire_envs.errors import InputError
+
 
 class QLambda(MaskablePPO):
     """Peng's Q(λ), for a `RawQPolicy`.
 
     That policy's value of a position is its best legal action's, so the returns that MaskablePPO
-    works out for its critic are the targets of Q(λ). Only the update differs.
+    works out for its critic are the targets of Q(λ). Only the update differs, and it has no
+    use for PPO's `clip_range`, `ent_coef`, `vf_coef`, `max_grad_norm` or `target_kl`.
     """
+
+    def __init__(self, policy: type[RawQPolicy], *arguments: Any, **keywords: Any) -> None:
+        if not (isinstance(policy, type) and issubclass(policy, RawQPolicy)):
+            raise InputError(f"QLambda trains a subclass of RawQPolicy, not {policy!r}")
+        super().__init__(policy, *arguments, **keywords)
 
     def train(self) -> None:
         policy: Any = self.policy

@@ -12,6 +12,7 @@ from solitaire_envs.errors import InputError
 from solitaire_envs.layout import ONE_GAME, Layout
 
 HOTTEST = 1000
+ONLY_TENSORS = "a raw network takes tensors: convert arrays with torch.as_tensor"
 
 
 def checked_width(width: int) -> int:
@@ -23,7 +24,7 @@ def fields_and_legal(
 ) -> tuple[dict[str, Tensor], Tensor]:
     """What a raw network was called with, checked: `int8` fields, and boolean masks."""
     if not torch.is_tensor(observations) or not (masks is None or torch.is_tensor(masks)):
-        raise InputError("a raw network takes tensors: convert arrays with torch.as_tensor")
+        raise InputError(ONLY_TENSORS)
     if observations.ndim != 2:
         raise InputError(
             f"observations must have shape (games, {layout.size}), "
@@ -31,13 +32,31 @@ def fields_and_legal(
         )
     whole, shape = observations.to(torch.int8), (len(observations), actions)
     fields = layout.split(whole)
-    if observations.is_floating_point() and (observations - whole).any():
+    if not _is_whole_within(observations, torch.as_tensor(layout.high, device=whole.device)):
         raise InputError("give observations as the env does, neither rescaled nor normalised")
     if masks is None:
         return fields, whole.new_ones(shape, dtype=torch.bool)
     if masks.shape != shape:
         raise InputError(f"masks must have shape {shape}, not {tuple(masks.shape)}")
     return fields, masks.bool()
+
+
+def checked_actions(actions: Tensor, games: int, count: int) -> Tensor:
+    """One of `count` actions for each game, as indices."""
+    if not torch.is_tensor(actions):
+        raise InputError(ONLY_TENSORS)
+    if actions.shape != (games,) or not _is_whole_within(actions[:, None], count - 1):
+        raise InputError(
+            f"actions must have shape ({games},) and be whole numbers from 0 to {count - 1}"
+        )
+    return actions.long()
+
+
+def _is_whole_within(rows: Tensor, high: Tensor | int) -> bool:
+    if not len(rows):
+        return True
+    fractions = rows.is_floating_point() and rows.frac().any()
+    return bool(not fractions and rows.min() >= 0 and (rows.amax(0) <= high).all())
 
 
 class RawPolicy(GamePolicy):

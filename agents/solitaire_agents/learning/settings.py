@@ -134,7 +134,9 @@ def _algorithm_and_policy(env_id: str, algo: str | None, policy: str | None) -> 
         policy = "game" if algo in (None, "maskable-ppo") and "game" in own else "mlp"
     if one_of("policy", policy, POLICIES) == "mlp":
         if algo == "q-lambda":
-            raise InputError("q-lambda is for a game's own Q-network: give --policy raw")
+            fits = [name for name in own if policy_class(env_id, name).algorithm == algo]
+            advice = f"give --policy {fits[0]}" if fits else f"{env_id} has none"
+            raise InputError(f"q-lambda is for a game's own Q-network: {advice}")
         return algo or "maskable-ppo", policy
     if policy not in own:
         raise InputError(f"{env_id} has no policy {policy!r} in its description; use 'mlp'")

@@ -82,6 +82,11 @@ def train(
         steps_done = int(curve[-1]["steps"]) if curve else 0
         source = None if last else _warm_start(settings)
         start = None if source is None else read_weights(source)
+        if start and start.settings.policy != settings.policy:
+            raise InputError(
+                f"the weights of {settings.init} do not fit here: they are of the "
+                f"'{start.settings.policy}' policy, so give --policy {start.settings.policy}"
+            )
         if start and not resume and "width" not in (tuning or {}):
             settings = _as_wide_as(start, settings)
         teacher = imitation.make_teacher(settings.env_id) if settings.imitate and not last else None

@@ -15,6 +15,7 @@ from solitaire_agents.learning import (
     PokerSlideRawPolicy,
     QLambda,
     SpiderRawNetwork,
+    SpiderRawPolicy,
     load_weights,
     train,
 )
@@ -82,6 +83,36 @@ def test_features_and_a_misshapen_mask_are_refused(env_id):
         network(observations, masks[:3])
 
 
+@each_game
+@pytest.mark.parametrize(
+    "spoil", [lambda x: 2 * x, lambda x: -x, lambda x: x + 256, lambda x: x / 2, lambda x: x / 0]
+)
+def test_observations_outside_the_space_are_refused(env_id, spoil):
+    with pytest.raises(InputError, match="as the env does"):
+        network_of(env_id)(spoil(positions(env_id)[0].long()))
+
+
+@pytest.mark.parametrize(
+    ("actions", "cause"),
+    [(np.zeros(24, int), "takes tensors")]
+    + [(torch.full((24,), action), "whole numbers from 0 to 80") for action in (-1, 0.5, 81)],
+)
+def test_only_real_actions_are_valued(actions, cause):
+    with pytest.raises(InputError, match=cause):
+        network_of(POKER).value_of(positions(POKER)[0], actions)
+
+
+@pytest.mark.parametrize("policy", ["MlpPolicy", SpiderRawPolicy])
+def test_q_lambda_refuses_a_policy_with_no_action_values(policy):
+    with pytest.raises(InputError, match="subclass of RawQPolicy"):
+        QLambda(policy, make_vec_env(SPIDER, 2, obs_type="cards"))
+
+
+def test_q_lambda_is_not_advised_for_a_game_without_a_q_network():
+    with pytest.raises(InputError, match=f"{SPIDER} has none"):
+        choose(SPIDER, algo="q-lambda")
+
+
 @pytest.mark.parametrize(
     ("env_id", "game", "places"),
     [(SPIDER, spider, ["columns"]), (POKER, poker_slide, ["grid", "hand", "reserves"])],
@@ -124,16 +155,20 @@ def test_turns_and_mirrors_of_poker_slides_grid_do_not_matter(mirrored):
     torch.testing.assert_close(network(turned), (action_values[:, actions], values))
 
 
-@pytest.mark.parametrize(("env_id", "most"), [("Spider-1Suit-v0", 0.5), (POKER, 25)])
-def test_an_untrained_network_has_no_skill(env_id, most):
-    """Random play scores 0.07 and 14, and greedy play 5.8 and 109."""
-    scores = []
+@pytest.mark.parametrize(
+    ("env_id", "measure", "most"),
+    [("Spider-1Suit-v0", "win_rate", 0.05), (POKER, "mean_score", 25)],
+)
+@pytest.mark.slow
+def test_an_untrained_network_has_no_skill(env_id, measure, most):
+    """Spider goes by wins, since `no_repeats` alone leads to some foundations."""
+    results = []
     for seed in range(4):
         torch.manual_seed(seed)
         settings = choose(env_id, policy="raw")
-        agent, brief = PolicyAgent(make_policy(settings), settings, 0), {"max_episode_steps": 100}
-        scores.append(evaluate(agent, env_id, 8, deals="validation", env_kwargs=brief).mean_score)
-    assert np.mean(scores) < most
+        agent = PolicyAgent(make_policy(settings), settings, 0)
+        results.append(getattr(evaluate(agent, env_id, 8, deals="validation"), measure))
+    assert np.mean(results) < most
 
 
 def test_the_value_of_one_action_is_its_value_among_all():
@@ -160,14 +195,14 @@ def test_q_lambda_trains_saves_and_loads_in_a_stock_call(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("env_id", "steps", "measure", "least"),
-    [("Spider-1Suit-v0", 50_000, "mean_score", 2), (POKER, 60_000, "mean_score", 60)],
+    ("env_id", "steps", "least"), [("Spider-1Suit-v0", 100_000, 4), (POKER, 60_000, 60)]
 )
 @pytest.mark.slow
-def test_a_short_run_learns(env_id, steps, measure, least, tmp_path):
+def test_a_short_run_learns(env_id, steps, least, tmp_path):
+    """Untrained networks score from 1 to 3.7 foundations."""
     options = {"steps": steps, "checkpoint_every": steps, "validation_games": 30}
     tuning = {"n_envs": 64, "batch_size": 128}
-    assert train(env_id, tmp_path, policy="raw", tuning=tuning, **options)[-1][measure] > least
+    assert train(env_id, tmp_path, policy="raw", tuning=tuning, **options)[-1]["mean_score"] > least
 
 
 @each_game
@@ -194,7 +229,7 @@ def test_a_raw_run_plays_alike_in_any_batch_and_inside_a_search(env_id, tmp_path
 
 @each_game
 def test_a_raw_run_cannot_start_from_described_weights(env_id, tmp_path):
-    with pytest.raises(InputError, match=r"do not fit here.*'game' policy"):
+    with pytest.raises(InputError, match=r"do not fit here.*give --policy game"):
         train(env_id, tmp_path / "run", policy="raw", init="ppo")
     assert not (tmp_path / "run").exists()
 

@@ -1,4 +1,4 @@
-"""Poker Slide from the raw cards. The network knows the board's shape, and none of the rules."""
+"""Poker Slide from the raw cards. The network knows the board's shape, and no poker hand."""
 
 from typing import Any, NamedTuple
 
@@ -7,10 +7,14 @@ from torch import Tensor, nn
 
 from solitaire_agents.games.poker_slide.raw_terms import ALONG, HAND, terms
 from solitaire_agents.learning.features import NEVER
-from solitaire_agents.learning.raw import RawQPolicy, checked_width, fields_and_legal
+from solitaire_agents.learning.raw import (
+    RawQPolicy,
+    checked_actions,
+    checked_width,
+    fields_and_legal,
+)
 from solitaire_agents.learning.relations import CODES, RELATIONS, look_up, relation_table
 from solitaire_envs.cards import FIRST_CARD, NO_CARD
-from solitaire_envs.errors import InputError
 from solitaire_envs.poker_slide import CARDS
 from solitaire_envs.poker_slide.actions import ACTIONS, ARROWS, RESERVES, TO_RESERVE
 from solitaire_envs.poker_slide.rules import FULL, LINES, STOCK, UNUSED
@@ -108,9 +112,7 @@ class PokerSlideRawNetwork(nn.Module):
         """The value `(games,)` of one action in each game, which is far cheaper to learn from."""
         position = self._read(observations, None)
         games, weights = len(position.cards), self._weights()
-        if actions.shape != (games,) or not ((actions >= 0) & (actions < ACTIONS)).all():
-            raise InputError(f"actions must have shape ({games},) and be from 0 to {ACTIONS - 1}")
-        actions, own = actions.long(), (slice(LINES), slice(len(ALONG)))
+        actions, own = checked_actions(actions, games, ACTIONS), (slice(LINES), slice(len(ALONG)))
         lines = self._hidden(
             position, self.places[own].expand(games, -1, -1, -1), weights[(..., None, *own)]
         )
