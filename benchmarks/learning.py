@@ -85,14 +85,17 @@ def outcome(study: Study, variant: Variant, seed: int, runs: Path) -> Outcome:
     return json.loads(kept.read_text())
 
 
-def table_row(name: str, outcomes: list[Outcome]) -> list[str]:
+def table_row(name: str, ranged: str, outcomes: list[Outcome]) -> list[str]:
+    """Only the measure `ranged` shows the seeds' range, so that a row fits 80 columns."""
     ends = [run["curve"][-1] for run in outcomes]
     row = [name, str(len(outcomes)), f"{ends[0]['steps']:,}"]
     row.append(f"{np.mean([end['cpu_seconds'] for end in ends]):.0f}")
     row.append(f"{np.mean([end['env_seconds'] / end['cpu_seconds'] for end in ends]):.1%}")
     for measure, style in STYLES.items():
         values = [run[measure] for run in outcomes]
-        row.append(f"{np.mean(values):{style}} ({min(values):{style}}-{max(values):{style}})")
+        row.append(f"{np.mean(values):{style}}")
+        if measure == ranged and len(values) > 1:
+            row[-1] += f" ({min(values):{style}}-{max(values):{style}})"
     return row
 
 
@@ -125,7 +128,7 @@ def report(study: Study, variants: list[Variant], runs: Path, axes: Axes) -> boo
     verdicts, passed = [], True
     for variant in variants:
         outcomes = [outcome(study, variant, seed, runs) for seed in range(variant.seeds)]
-        rows.append(table_row(variant.name, outcomes))
+        rows.append(table_row(variant.name, study.measure, outcomes))
         draw(axes, variant.name, study.measure, outcomes)
         if variant.floor is not None:
             passes = bool(np.mean([run[study.measure] for run in outcomes]) > variant.floor)
