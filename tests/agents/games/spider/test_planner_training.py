@@ -91,6 +91,13 @@ def test_a_game_stops_once_its_win_is_sure_enough():
     assert len(begun) < len(whole) and result in (0, 1) and 0.01 < chance < 1
 
 
+@pytest.mark.parametrize("handicap", [0, 4])
+def test_a_handicap_is_dealt_before_the_first_decision(handicap):
+    env, planner = env_and_planner(evaluators.shipped_path(4))
+    play_and_study(planner, env, 2**32, sure=1e-9, handicap=handicap)
+    assert planner.position["deals_left"] == 5 - handicap
+
+
 @pytest.mark.slow
 def test_training_is_seeded_and_carries_on_after_a_stop(tmp_path, monkeypatch):
     monkeypatch.setattr(train, "GAMES_A_ROUND", 4)
@@ -103,6 +110,10 @@ def test_training_is_seeded_and_carries_on_after_a_stop(tmp_path, monkeypatch):
     assert trained("warm", 1, start=FORMAT_1 / "4-suit.safetensors") != trained("other", 1)
     with pytest.raises(ValueError, match="write to another file"):
         trained("one", 3, positions=200)
+    with pytest.raises(ValueError, match="write to another file"):
+        trained("one", 3, handicap=1)
+    with pytest.raises(ValueError, match="handicap"):
+        trained("too hard", 1, handicap=5)
 
 
 def test_moving_the_formula_leaves_the_values_as_they_are():

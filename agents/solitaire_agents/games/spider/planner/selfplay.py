@@ -30,7 +30,7 @@ from solitaire_envs.core.deals import draw_below
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.game import Array, Record, record
 from solitaire_envs.spider import CARDS
-from solitaire_envs.spider.actions import COLUMNS
+from solitaire_envs.spider.actions import COLUMNS, DEAL
 
 DEALS_A_SEED = 2**32
 SIBLINGS = 7
@@ -135,9 +135,16 @@ def play_plan(env: SolitaireEnv, plan: Plan) -> tuple[Array, bool, bool]:
     return observation, over, info["is_success"]
 
 
-def play_and_study(planner: Planner, env: SolitaireEnv, deal: int, sure: float) -> Game:
-    """Play until the end or a chance of `sure`. The planner must choose with no draws."""
+def play_and_study(
+    planner: Planner, env: SolitaireEnv, deal: int, sure: float, handicap: int = 0
+) -> Game:
+    """Deal `handicap` times, then play until the end or a chance of `sure`.
+
+    The planner must choose with no draws.
+    """
     observation, _ = env.reset(options={"deal": deal})
+    for _ in range(handicap):
+        observation, *_ = env.step(DEAL)
     plans, decisions, over = np.zeros(1, PLAN), [], False
     while not over:
         planner.read(observation.view(CARDS.dtype)[0])

@@ -29,6 +29,7 @@ from solitaire_agents.games.spider.planner.selfplay import (
 from solitaire_agents.tensor_files import read_tensors, write_tensors
 from solitaire_envs.core.arguments import positive_number, whole_number
 from solitaire_envs.errors import InputError
+from solitaire_envs.spider.rules import DEALS
 
 GAMES_A_ROUND = 500
 GAMES_A_STEP = 8  # One step follows each game.
@@ -45,16 +46,20 @@ def train(
     seed: int = 2,
     start: Path | None = None,
     sure: float = 1,
+    handicap: int = 0,
 ) -> None:
     """Play and learn for that many rounds of 500 games, from nothing or from the file START.
 
     Nine games in ten stop at a chance of SURE, which leaves the time to those that are in doubt.
+    Games begin with up to HANDICAP deals, which gives an easy pack some losses to learn from.
     """
     env, first_deal = training_env(suits), first_training_deal(seed)
     positions = whole_number("positions", positions, 100, 100_000)
     sure = positive_number("sure", sure, 1)
+    handicap = whole_number("handicap", handicap, 0, DEALS - 1)
     command = f"train --suits {suits} --positions {positions} --seed {seed}"
     command += "" if sure == 1 else f" --sure {sure:g}"
+    command += "" if handicap == 0 else f" --handicap {handicap}"
     command += "" if start is None else f" --start {start.name}"
     evaluators = first_evaluator(suits) if start is None else load_evaluator(start, suits)
     torch.set_num_threads(1)
@@ -75,7 +80,8 @@ def train(
         for game in range(number * GAMES_A_ROUND, (number + 1) * GAMES_A_ROUND):
             if not watches:
                 evaluators["network"] = learner.average
-            memory.append(play_and_study(planner, env, first_deal + game, sure if game % 10 else 1))
+            stop, deals = sure if game % 10 else 1, game // 10 % (handicap + 1)
+            memory.append(play_and_study(planner, env, first_deal + game, stop, deals))
             wins += memory[-1][1]
             games = [memory[index] for index in rng.integers(len(memory), size=GAMES_A_STEP)]
             learner.learn(games, *((1.0, 0.0) if watches else (TRACE_DECAY, CONTRAST)))
