@@ -80,7 +80,10 @@ def train(
         for game in range(number * GAMES_A_ROUND, (number + 1) * GAMES_A_ROUND):
             if not watches:
                 evaluators["network"] = learner.average
-            stop, deals = sure if game % 10 else 1, game // 10 % (handicap + 1)
+            # A handicap lasts for ten games, so that each has one played to the end.
+            decade, place = divmod(game, 10)
+            stop = sure if place else 1
+            deals = decade % (handicap + 1)
             memory.append(play_and_study(planner, env, first_deal + game, stop, deals))
             wins += memory[-1][1]
             games = [memory[index] for index in rng.integers(len(memory), size=GAMES_A_STEP)]
