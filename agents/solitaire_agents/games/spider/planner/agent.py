@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from solitaire_agents.agent import Scratch, checked_masks, new_games
 from solitaire_agents.games.spider.planner.actions import PLAN
-from solitaire_agents.games.spider.planner.budget import budget_of
+from solitaire_agents.games.spider.planner.budget import style_of
 from solitaire_agents.games.spider.planner.evaluators import load_evaluator, shipped_path
 from solitaire_agents.games.spider.planner.plan import Planner
 from solitaire_agents.tensor_files import digest_of
@@ -34,8 +34,10 @@ class SpiderPlanner:
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
         suits = suit_count(load_game(env_id).pack)
         evaluators = load_evaluator(shipped_path(suits), suits)
+        style = style_of(suits)
+        evaluators["margin"] = np.maximum(evaluators["margin"], style.least_margin)
         self.digest = digest_of(shipped_path(suits))
-        self._planner = Scratch(Planner, evaluators, budget_of(self._effort))
+        self._planner = Scratch(Planner, evaluators, style.even, style)
         self._plans = np.zeros(0, PLAN)
 
     def act(

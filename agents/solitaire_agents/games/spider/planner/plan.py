@@ -5,7 +5,13 @@ import functools
 import numpy as np
 
 from solitaire_agents.games.spider.planner.actions import write_plan
-from solitaire_agents.games.spider.planner.budget import Budget, budget_of
+from solitaire_agents.games.spider.planner.budget import (
+    SEVERAL_SUITS,
+    Budget,
+    Style,
+    budget_of,
+    scaled,
+)
 from solitaire_agents.games.spider.planner.candidates import CANDIDATE, gather_candidates
 from solitaire_agents.games.spider.planner.evaluators import Evaluators
 from solitaire_agents.games.spider.planner.expectation import (
@@ -15,6 +21,7 @@ from solitaire_agents.games.spider.planner.expectation import (
     best_candidate,
     card_rounds,
     deal_rounds,
+    random_draws,
 )
 from solitaire_agents.games.spider.planner.tree import BEFORE_CARD, BEFORE_DEAL, NO_END, NO_NODE
 from solitaire_agents.games.spider.planner.workspace import WORKSPACE, read_observation, search_from
@@ -22,14 +29,17 @@ from solitaire_envs.cards import Cards
 from solitaire_envs.game import Array, Fault, Record
 
 NO_DRAW = np.empty((1, 0), np.int8)
-SETTLED = 0.005  # With a chance this near to 0 or 1, comparing candidates is not worth its time.
+ALL_BUT_WON = 0.98
 
 
 class Planner:
     """Plans for one position at a time, in 140 MB of memory that is mostly untouched."""
 
-    def __init__(self, evaluators: Evaluators, budget: Budget) -> None:
-        self.evaluators, self.budget = evaluators, budget
+    def __init__(
+        self, evaluators: Evaluators, budget: Budget, style: Style = SEVERAL_SUITS
+    ) -> None:
+        self.evaluators, self.budget, self.style = evaluators, budget, style
+        self._last_deal: Budget | None = None
         self.workspaces = np.zeros(1, WORKSPACE)
         workspace = self.workspaces[0]
         self.search, self.position = workspace["search"], workspace["position"]
@@ -62,31 +72,50 @@ class Planner:
 
     def set_budget(self, plan: Record, effort: float) -> None:
         """By the chance that a small search of the real position finds."""
-        self.search_real(plan, budget_of(effort).after_card)
+        style = self.style
+        self.search_real(plan, scaled(style.even, effort).after_card)
         # With no deal to fall back on, a low chance may only mean that the way out is hard to find.
         least = 0 if self.position["deals_left"] > 0 else 0.5
-        self.budget = budget_of(effort, max(self.chance, least))
+        self.budget = budget_of(effort, max(self.chance, least), style)
+        self._last_deal = style.last_deal and scaled(style.last_deal, effort)
 
     def make_plan(self, plans: Array) -> int:
         """Plan as far as a new card, a deal or the end, so that play cannot loop.
 
         `plans` is an array of one, with the game's last plan. Returns the kind of its line's end.
         """
-        budget, unseen = self.budget, self.position["unseen"]
         kind = self._search_enough(plans[0])
+        compare = self.style.settled < self.chance < 1 - self.style.settled
+        best = self._best_of_kind(kind, compare)
+        if self._last_deal and kind == BEFORE_DEAL and self._may_block(best, self._last_deal):
+            self.budget = self._last_deal
+            kind = self._search_enough(plans[0])
+            best = self._best_of_kind(kind, compare=True)
+        write_plan(self.workspaces, best, kind == BEFORE_DEAL, plans)
+        return kind
+
+    def _best_of_kind(self, kind: int, compare: bool) -> Array:
+        """The best candidate from the last search of the real position, as an array of one."""
+        budget, unseen = self.budget, self.position["unseen"]
         if kind == BEFORE_CARD:
             room, halving = budget.card_candidates, FOR_CARDS
             rounds = card_rounds(unseen, self.seed)
         else:
             room, halving = budget.deal_candidates if kind == BEFORE_DEAL else 1, FOR_DEALS
             rounds = deal_rounds(unseen, self.seed, budget.deals)
-        if not SETTLED < self.chance < 1 - SETTLED:
-            room = 1
-        candidates = self._candidates[: gather_candidates(self.workspaces, kind, room)]
+        count = gather_candidates(self.workspaces, kind, room if compare else 1)
         search = functools.partial(self.search_after, nodes=budget.after(kind))
-        best = best_candidate(candidates, rounds, halving, search)
-        write_plan(self.workspaces, best, kind == BEFORE_DEAL, plans)
-        return kind
+        return best_candidate(self._candidates[:count], rounds, halving, search)
+
+    def _may_block(self, candidate: Array, budget: Budget) -> bool:
+        """Whether drawn last deals lose a game that the network takes for won.
+
+        Ten cards with few neighbouring ranks can leave no move, however tidy the table.
+        """
+        if self.position["deals_left"] > 1 or self.chance < ALL_BUT_WON:
+            return False
+        draws = random_draws(self.position["unseen"], self.seed, budget.deals)
+        return bool(self.search_after(candidate, draws, budget.after_deal).mean() < ALL_BUT_WON)
 
     def _search_enough(self, plan: Record) -> int:
         budget, search = self.budget, self.search
