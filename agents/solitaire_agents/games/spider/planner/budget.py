@@ -46,9 +46,9 @@ SEVERAL_SUITS = Style(
 # Few decisions are in doubt, so those can have far more, and even rare losses are a large share.
 ONE_SUIT = Style(
     Budget(250_000, 500_000, 300_000, 550, 1200, MOST_CANDIDATES, 10, 4),
-    doubt_power=1.3,
+    doubt_power=1.5,
     most_chance=0.993,
-    settled=0.002,
+    settled=0.003,
     least_margin=100,
     last_deal=Budget(30_000, 30_000, 300_000, 250, 800, 12, MOST_CANDIDATES, 32),
 )
