@@ -8,7 +8,9 @@ import pytest
 import solitaire_agents
 import solitaire_envs
 from harness import stacked
-from solitaire_agents.games.spider.planner.budget import budget_of
+from solitaire_agents.games.spider.planner import budget
+from solitaire_agents.games.spider.planner.budget import ONE_SUIT, SEVERAL_SUITS, budget_of
+from solitaire_agents.games.spider.planner.candidates import MOST_CANDIDATES
 from solitaire_envs.core.arguments import DEAL_SETS
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import RESIGN
@@ -76,12 +78,38 @@ def test_it_wins(suits, wins):
     assert result.truncated == 0
 
 
-def test_a_decision_gets_more_time_the_more_the_game_is_in_doubt():
-    sure, hopeless, likely, even = (budget_of(1, chance) for chance in (1, 0, 0.9, 0.5))
+@pytest.mark.slow
+def test_at_one_suit_it_keeps_the_last_deal_from_blocking_a_won_game(monkeypatch):
+    deck, rng = solitaire_envs.deck(IDS[1], DEAL + 474), np.random.default_rng(0)
+    decks = [[*deck[:-10], *rng.permutation(deck[-10:]).tolist()] for _ in range(20)]
+
+    def wins():
+        return sum(play(IDS[1], {"deck": cards})[2]["is_success"] for cards in decks)
+
+    assert wins() == 20
+    monkeypatch.setattr(budget, "ONE_SUIT", ONE_SUIT._replace(last_deal=None))
+    assert wins() < 15
+
+
+@pytest.mark.parametrize("style", [ONE_SUIT, SEVERAL_SUITS])
+def test_a_decision_gets_more_time_the_more_the_game_is_in_doubt(style):
+    sure, hopeless, likely, even = (budget_of(1, chance, style) for chance in (1, 0, 0.9, 0.5))
     assert 0 < sure.usual < hopeless.usual < likely.usual < even.usual
     assert sure.last_chance == even.last_chance
-    assert min(budget_of(1e-9, 1)) == 1
+    assert min(budget_of(1e-9, 1, style)) == 1
+    assert budget_of(100, 0.5, style).card_candidates <= MOST_CANDIDATES
 
+
+def test_a_record_is_not_carried_on_in_another_style(monkeypatch, tmp_path):
+    given = {"deals": "validation", "agent_kwargs": {"effort": EFFORT}, "out": tmp_path / "a.jsonl"}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(budget, "ONE_SUIT", SEVERAL_SUITS)
+        solitaire_agents.evaluate("planner", IDS[1], 1, **given)
+    with pytest.raises(ValueError, match="agent_digest"):
+        solitaire_agents.evaluate("planner", IDS[1], 2, **given)
+
+
+def test_the_first_search_is_smaller_in_the_easier_game():
     def first_search(env_id):
         agent = solitaire_agents.make("planner", env_id, effort=EFFORT)
         observations, info = gym.make_vec(env_id, 1, **agent.env_kwargs).reset(seed=0)
