@@ -58,7 +58,7 @@ def style_of(suits: int) -> Style:
     return ONE_SUIT if suits == 1 else SEVERAL_SUITS
 
 
-def budget_of(effort: float, chance: float = 0.5, style: Style = SEVERAL_SUITS) -> Budget:
+def budget_of(effort: float, chance: float, style: Style) -> Budget:
     """For a decision with that chance of a win."""
     chance = min(max(chance, LEAST_CHANCE), style.most_chance)
     return scaled(style.even, effort, (4 * chance * (1 - chance)) ** style.doubt_power)
