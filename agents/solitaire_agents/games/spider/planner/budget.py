@@ -35,6 +35,7 @@ class Style(NamedTuple):
     settled: float  # With a chance this near to 0 or 1, comparing candidates is not worth its time.
     least_margin: float = 0  # Widens the evaluator's own.
     last_deal: Budget | None = None  # For a second look, if that deal may block a won game.
+    reviewed: int = 0  # The critic corrects at least so many ends of each kind in a search.
 
 
 SEVERAL_SUITS = Style(
@@ -51,6 +52,7 @@ ONE_SUIT = Style(
     settled=0.003,
     least_margin=100,
     last_deal=Budget(30_000, 30_000, 300_000, 250, 800, 12, MOST_CANDIDATES, 32),
+    reviewed=8,
 )
 
 
