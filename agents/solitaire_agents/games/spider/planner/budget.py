@@ -46,7 +46,7 @@ SEVERAL_SUITS = Style(
 )
 # Few decisions are in doubt, so those can have far more, and even rare losses are a large share.
 ONE_SUIT = Style(
-    Budget(250_000, 500_000, 300_000, 550, 1200, MOST_CANDIDATES, 10, 4),
+    Budget(250_000, 500_000, 300_000, 300, 1000, 20, 12, 5),
     doubt_power=1.5,
     most_chance=0.993,
     settled=0.003,

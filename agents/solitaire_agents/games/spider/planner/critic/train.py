@@ -50,7 +50,7 @@ def learn(learner: Learner, memory: Array, rng: np.random.Generator) -> None:
         learner.learn(memory[rng.integers(len(memory), size=LESSONS_A_STEP)])
 
 
-def train(out: Path, rounds: int = 100, seed: int = 8, threads: int = 2) -> None:
+def train(out: Path, rounds: int = 150, seed: int = 8, threads: int = 2) -> None:
     """Play and learn for that many rounds of 160 deals. The lessons go into a folder beside OUT."""
     rounds = whole_number("rounds", rounds, 2, 10_000)
     threads = whole_number("threads", threads, 1, 64)
