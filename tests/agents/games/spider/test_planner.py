@@ -78,26 +78,17 @@ def test_it_wins(suits, wins):
     assert result.truncated == 0
 
 
-# Play in this style leads deal 474 to a table where the danger can be avoided altogether.
-NO_CRITIC = ONE_SUIT._replace(
-    even=budget.Budget(250_000, 500_000, 300_000, 550, 1200, MOST_CANDIDATES, 10, 4), reviewed=0
-)
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize(("style", "deal", "least"), [(NO_CRITIC, 474, 20), (ONE_SUIT, 2260, 18)])
-def test_at_one_suit_it_keeps_the_last_deal_from_blocking_a_won_game(
-    monkeypatch, style, deal, least
-):
-    deck, rng = solitaire_envs.deck(IDS[1], DEAL + deal), np.random.default_rng(0)
+def test_at_one_suit_it_keeps_the_last_deal_from_blocking_a_won_game(monkeypatch):
+    deck, rng = solitaire_envs.deck(IDS[1], DEAL + 474), np.random.default_rng(0)
     decks = [[*deck[:-10], *rng.permutation(deck[-10:]).tolist()] for _ in range(20)]
 
-    def wins(style):
-        monkeypatch.setattr(budget, "ONE_SUIT", style)
+    def wins():
         return sum(play(IDS[1], {"deck": cards})[2]["is_success"] for cards in decks)
 
-    assert wins(style) >= least
-    assert wins(style._replace(last_deal=None)) < 15
+    assert wins() == 20
+    monkeypatch.setattr(budget, "ONE_SUIT", ONE_SUIT._replace(last_deal=None))
+    assert wins() < 15
 
 
 @pytest.mark.parametrize("style", [ONE_SUIT, SEVERAL_SUITS])

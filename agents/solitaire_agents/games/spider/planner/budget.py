@@ -35,7 +35,6 @@ class Style(NamedTuple):
     settled: float  # With a chance this near to 0 or 1, comparing candidates is not worth its time.
     least_margin: float = 0  # Widens the evaluator's own.
     last_deal: Budget | None = None  # For a second look, if that deal may block a won game.
-    reviewed: int = 0  # The critic corrects at least so many ends of each kind in a search.
 
 
 SEVERAL_SUITS = Style(
@@ -46,13 +45,12 @@ SEVERAL_SUITS = Style(
 )
 # Few decisions are in doubt, so those can have far more, and even rare losses are a large share.
 ONE_SUIT = Style(
-    Budget(250_000, 500_000, 300_000, 300, 1000, 20, 12, 5),
+    Budget(250_000, 500_000, 300_000, 550, 1200, MOST_CANDIDATES, 10, 4),
     doubt_power=1.5,
     most_chance=0.993,
     settled=0.003,
     least_margin=100,
     last_deal=Budget(30_000, 30_000, 300_000, 250, 800, 12, MOST_CANDIDATES, 32),
-    reviewed=8,
 )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from solitaire_agents.games.spider.planner.ends import UNEVALUATED
 from solitaire_agents.games.spider.planner.tree import (
     BEFORE_CARD,
     EVERY_COLUMN,
@@ -9,7 +10,6 @@ from solitaire_agents.games.spider.planner.tree import (
     NO_END,
     PRIORITY_STEPS,
     ROOT,
-    UNEVALUATED,
     Search,
     dequeue,
     enqueue,

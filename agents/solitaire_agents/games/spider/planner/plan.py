@@ -13,7 +13,6 @@ from solitaire_agents.games.spider.planner.budget import (
     scaled,
 )
 from solitaire_agents.games.spider.planner.candidates import CANDIDATE, gather_candidates
-from solitaire_agents.games.spider.planner.critic.network import aligned_zeros
 from solitaire_agents.games.spider.planner.evaluators import Evaluators
 from solitaire_agents.games.spider.planner.expectation import (
     FOR_CARDS,
@@ -37,19 +36,12 @@ class Planner:
     """Plans for one position at a time, in 140 MB of memory that is mostly untouched."""
 
     def __init__(
-        self,
-        evaluators: Evaluators,
-        budget: Budget,
-        style: Style = SEVERAL_SUITS,
-        critics: Array | None = None,
+        self, evaluators: Evaluators, budget: Budget, style: Style = SEVERAL_SUITS
     ) -> None:
         self.evaluators, self.budget, self.style = evaluators, budget, style
         self._last_deal: Budget | None = None
-        self.workspaces = aligned_zeros(WORKSPACE)
+        self.workspaces = np.zeros(1, WORKSPACE)
         workspace = self.workspaces[0]
-        if critics is not None:
-            reviewer = workspace["buffers"]["reviewer"]
-            reviewer["critic"], reviewer["reviewed"] = critics[0], style.reviewed
         self.search, self.position = workspace["search"], workspace["position"]
         self._candidates = workspace["candidates"]["all"]
         self.fingerprint = self.seed = 0

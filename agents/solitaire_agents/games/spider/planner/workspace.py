@@ -24,8 +24,8 @@ from solitaire_envs.spider.observation import read_table
 
 # Large, but mostly untouched.
 WORKSPACE = record(
-    ("buffers", BUFFERS),  # First, to begin a cache line.
     ("search", SEARCH),
+    ("buffers", BUFFERS),
     ("candidates", CANDIDATES),
     ("table", rules.TABLE),  # The real one, with `FACE_DOWN` for each hidden card.
     ("trial", rules.TABLE),
@@ -35,13 +35,6 @@ WORKSPACE = record(
 )
 
 
-@kernel
-def start_from(workspace: Record, evaluator: Record, table: rules.Table) -> None:
-    forget_piles(workspace.search.piles, as_int(0))
-    set_position(workspace.position, workspace.search.piles, evaluator.formula, table)
-    workspace.real_piles = workspace.search.piles.count
-
-
 @entry
 def read_observation(workspaces: Array, evaluators: Array, seen: Record) -> tuple[Fault, np.uint64]:
     """Make a `"cards"` observation the real position. Returns its fault and its fingerprint."""
@@ -49,14 +42,10 @@ def read_observation(workspaces: Array, evaluators: Array, seen: Record) -> tupl
     fault = read_table(seen, evaluator.suits, workspace.table)
     if fault[0] != POSSIBLE:
         return fault, np.uint64(0)
-    start_from(workspace, evaluator, workspace.table)
+    forget_piles(workspace.search.piles, as_int(0))
+    set_position(workspace.position, workspace.search.piles, evaluator.formula, workspace.table)
+    workspace.real_piles = workspace.search.piles.count
     return fault, fingerprint(workspace.table)
-
-
-@entry
-def take_table(workspaces: Array, evaluators: Array, tables: Array) -> None:
-    """Make a table that the planner itself made the real position, for searches alone."""
-    start_from(workspaces[0], evaluators[0], tables[0])
 
 
 @kernel
