@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from solitaire_agents.games.spider.planner.candidates import CANDIDATE
 from solitaire_agents.games.spider.planner.expectation import (
     Halving,
-    best_candidate,
+    best_candidates,
     card_rounds,
     deal_rounds,
 )
@@ -50,5 +50,5 @@ def test_halving_finds_the_best_mean_and_spends_least_on_the_worst():
 
     for clear_lead, draws in (1, [6, 2, 2, 14, 2, 14, 6, 2]), (0.02, [2] * 8):
         searched[:], rounds = 0, deal_rounds(np.ones(52, np.int8), 1, 2)
-        best = best_candidate(candidates, rounds, Halving(1, clear_lead), search)
+        best = best_candidates(candidates, rounds, Halving(1, clear_lead), search)
         assert (best["key"].tolist(), searched.tolist()) == ([5], draws)

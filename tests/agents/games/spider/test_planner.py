@@ -11,6 +11,7 @@ from harness import stacked
 from solitaire_agents.games.spider.planner import budget
 from solitaire_agents.games.spider.planner.budget import ONE_SUIT, SEVERAL_SUITS, budget_of
 from solitaire_agents.games.spider.planner.candidates import MOST_CANDIDATES
+from solitaire_envs import text
 from solitaire_envs.core.arguments import DEAL_SETS
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import RESIGN
@@ -78,17 +79,45 @@ def test_it_wins(suits, wins):
     assert result.truncated == 0
 
 
+# The stock is A 6 6 6 6 8 8 T K K, so none of the dealt cards will fit another.
+BEFORE_A_BLOCKING_DEAL = """
+0: KS QS JS TS 9S 4S 3S 2S AS 5S 4S
+1: JS
+2:
+3: QS
+4: 5S 4S 3S 2S AS JS TS
+5: KS QS JS TS 9S 8S 7S
+6: 5S 4S 3S 2S 9S
+7: 7S 8S 7S 5S
+8: 7S 3S 2S AS 9S
+9: QS
+stock: 10
+foundations: S S S S
+"""
+
+
 @pytest.mark.slow
 def test_at_one_suit_it_keeps_the_last_deal_from_blocking_a_won_game(monkeypatch):
-    deck, rng = solitaire_envs.deck(IDS[1], DEAL + 474), np.random.default_rng(0)
-    decks = [[*deck[:-10], *rng.permutation(deck[-10:]).tolist()] for _ in range(20)]
+    simulator = solitaire_envs.Simulator(IDS[1], obs_type="cards")
+    seen = text.parse_position(IDS[1], BEFORE_A_BLOCKING_DEAL)
 
-    def wins():
-        return sum(play(IDS[1], {"deck": cards})[2]["is_success"] for cards in decks)
+    def share_won(style):
+        monkeypatch.setattr(budget, "ONE_SUIT", style)
+        agent = solitaire_agents.make("planner", IDS[1])
+        states = simulator.from_observations(seen[None], seed=0)
+        while CARDS.records(simulator.observe(states))["deals_left"].any():
+            before = states
+            action = agent.act(simulator.observe(states), states.masks)
+            states = simulator.step(states, action)[0]
+        states = simulator.resample_hidden(before[[0] * 60], seed=0)
+        states = simulator.step(states, action.repeat(60))[0]
+        agent = solitaire_agents.make("planner", IDS[1], effort=EFFORT)
+        while not states.over.all():
+            actions = agent.act(simulator.observe(states), states.masks)
+            states = simulator.step(states, actions)[0]
+        return states.won.mean()
 
-    assert wins() == 20
-    monkeypatch.setattr(budget, "ONE_SUIT", ONE_SUIT._replace(last_deal=None))
-    assert wins() < 15
+    assert share_won(ONE_SUIT) > 0.85 > share_won(ONE_SUIT._replace(last_deal=None))
 
 
 @pytest.mark.parametrize("style", [ONE_SUIT, SEVERAL_SUITS])
@@ -96,7 +125,7 @@ def test_a_decision_gets_more_time_the_more_the_game_is_in_doubt(style):
     sure, hopeless, likely, even = (budget_of(1, chance, style) for chance in (1, 0, 0.9, 0.5))
     assert 0 < sure.usual < hopeless.usual < likely.usual < even.usual
     assert sure.last_chance == even.last_chance
-    assert min(budget_of(1e-9, 1, style)) == 1
+    assert budget_of(1e-9, 1, style) == tuple(min(number, 1) for number in style.even)
     assert budget_of(100, 0.5, style).card_candidates <= MOST_CANDIDATES
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from solitaire_agents.agent import Scratch, checked_masks, new_games
 from solitaire_agents.games.spider.planner.actions import PLAN
 from solitaire_agents.games.spider.planner.budget import SEVERAL_SUITS, style_of
+from solitaire_agents.games.spider.planner.critic.files import SHIPPED_CRITIC, load_critic
 from solitaire_agents.games.spider.planner.evaluators import load_evaluator, shipped_path
 from solitaire_agents.games.spider.planner.plan import Planner
 from solitaire_agents.tensor_files import digest_of
@@ -36,10 +37,12 @@ class SpiderPlanner:
         evaluators = load_evaluator(shipped_path(suits), suits)
         style = style_of(suits)
         evaluators["margin"] = np.maximum(evaluators["margin"], style.least_margin)
+        critics = load_critic(SHIPPED_CRITIC) if style.even.reviewed else None
         # The usual style adds nothing, so that records made with it can be carried on.
-        own_style = "" if style is SEVERAL_SUITS else repr(style)
-        self.digest = digest_of(shipped_path(suits).read_bytes() + own_style.encode())
-        self._planner = Scratch(Planner, evaluators, style.even, style)
+        own = b"" if style is SEVERAL_SUITS else repr(style).encode()
+        own += b"" if critics is None else critics.tobytes()
+        self.digest = digest_of(shipped_path(suits).read_bytes() + own)
+        self._planner = Scratch(Planner, evaluators, style.even, style, critics)
         self._plans = np.zeros(0, PLAN)
 
     def act(

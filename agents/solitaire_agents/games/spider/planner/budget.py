@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from solitaire_agents.games.spider.planner.candidates import MOST_CANDIDATES
+from solitaire_agents.games.spider.planner.expectation import Halving
 from solitaire_agents.games.spider.planner.tree import BEFORE_DEAL
 
 LEAST_CHANCE = 0.02
@@ -20,6 +21,11 @@ class Budget(NamedTuple):
     card_candidates: int = 1
     deal_candidates: int = 1
     deals: int = 1  # Drawn in the first round.
+    # With a critic: at least so many ends of each kind are reviewed in a search of the real
+    # position, and in one after a draw.
+    reviewed: int = 0
+    reviewed_after: int = 0
+    finalists: int = 1  # The candidates for a card that are compared over a second card too.
 
     def after(self, kind: int) -> int:
         return self.after_deal if kind == BEFORE_DEAL else self.after_card
@@ -33,8 +39,11 @@ class Style(NamedTuple):
     doubt_power: float
     most_chance: float  # A higher one gets no less time than this.
     settled: float  # With a chance this near to 0 or 1, comparing candidates is not worth its time.
+    for_cards: Halving
+    for_deals: Halving
     least_margin: float = 0  # Widens the evaluator's own.
     last_deal: Budget | None = None  # For a second look, if that deal may block a won game.
+    second_card: Budget | None = None  # For each position after a finalist and a drawn card.
 
 
 SEVERAL_SUITS = Style(
@@ -42,15 +51,33 @@ SEVERAL_SUITS = Style(
     doubt_power=0.75,
     most_chance=0.999,
     settled=0.005,
+    for_cards=Halving(1.5, 0.005),
+    for_deals=Halving(8, 0.05),
 )
 # Few decisions are in doubt, so those can have far more, and even rare losses are a large share.
 ONE_SUIT = Style(
-    Budget(250_000, 500_000, 300_000, 550, 1200, MOST_CANDIDATES, 10, 4),
-    doubt_power=1.5,
+    Budget(
+        usual=40_000,
+        thorough=120_000,
+        last_chance=300_000,
+        after_card=250,
+        after_deal=200,
+        card_candidates=12,
+        deal_candidates=16,
+        deals=16,
+        reviewed=600,
+        reviewed_after=5,
+        finalists=3,
+    ),
+    doubt_power=1,
     most_chance=0.993,
     settled=0.003,
+    for_cards=Halving(1.5, 0.03),
+    # The critic tells ends apart as well as a hundred drawn deals, so a few must not overrule it.
+    for_deals=Halving(100, 0.05),
     least_margin=100,
-    last_deal=Budget(30_000, 30_000, 300_000, 250, 800, 12, MOST_CANDIDATES, 32),
+    last_deal=Budget(30_000, 30_000, 300_000, 250, 200, 12, MOST_CANDIDATES, 32, 1, 1),
+    second_card=Budget(1500, 1500, 1500, 200, 200, 3, reviewed=20, reviewed_after=3),
 )
 
 
@@ -79,4 +106,7 @@ def scaled(budget: Budget, effort: float, doubt: float = 1) -> Budget:
         card_candidates=min(times(budget.card_candidates, 0.3), MOST_CANDIDATES),
         deal_candidates=min(times(budget.deal_candidates, 0.3), MOST_CANDIDATES),
         deals=times(budget.deals, 0.3),
+        reviewed=times(budget.reviewed, 0.4),
+        reviewed_after=times(budget.reviewed_after, 0.2),
+        finalists=times(budget.finalists, 0.9),
     )

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from solitaire_agents.games.spider.planner.ends import UNEVALUATED
 from solitaire_agents.games.spider.planner.tree import (
     BEFORE_CARD,
     EVERY_COLUMN,
@@ -10,6 +9,7 @@ from solitaire_agents.games.spider.planner.tree import (
     NO_END,
     PRIORITY_STEPS,
     ROOT,
+    UNEVALUATED,
     Search,
     dequeue,
     enqueue,

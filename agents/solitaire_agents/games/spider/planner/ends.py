@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from solitaire_agents.games.spider.planner.critic.review import REVIEWER, review
 from solitaire_agents.games.spider.planner.features import (
     CARD_SETS,
     FEATURE_LIST,
@@ -26,8 +27,10 @@ from solitaire_agents.games.spider.planner.network import (
 from solitaire_agents.games.spider.planner.piles import MOST_PILES, Pile
 from solitaire_agents.games.spider.planner.tree import (
     COST_OF_A_MOVE,
+    LOG_ODDS_A_MOVE,
     NO_END,
     NO_NODE,
+    UNEVALUATED,
     Node,
     Search,
     is_end,
@@ -40,10 +43,8 @@ from solitaire_envs.spider.actions import COLUMNS
 
 Buffers = Record
 
-UNEVALUATED = -np.inf
-LOG_ODDS_A_MOVE = 0.001  # So that a line is no longer than it need be.
-
 BUFFERS = record(
+    ("reviewer", REVIEWER),  # First, to begin a cache line.
     ("pile_sums", np.float32, (MOST_PILES, SUMS)),
     ("pile_card_sets", np.uint64, (MOST_PILES, CARD_SETS)),
     ("table_sums", np.float32, (SUMS,)),
@@ -119,10 +120,10 @@ def evaluate_ends(buffers: Buffers, search: Search, evaluator: Evaluator) -> int
                 evaluate_node(buffers, search, evaluator, node)
                 if node.log_odds > highest:
                     best, highest = number, node.log_odds
-    if best == NO_NODE:
-        best = search.best_blind
-        evaluate_node(buffers, search, evaluator, search.nodes[best])
-    return best
+    if best != NO_NODE:
+        return review(buffers.reviewer, search, best)
+    evaluate_node(buffers, search, evaluator, search.nodes[search.best_blind])
+    return search.best_blind
 
 
 @kernel

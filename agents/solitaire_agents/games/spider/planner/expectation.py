@@ -26,8 +26,6 @@ class Halving(NamedTuple):
     clear_lead: float  # A candidate that is this far behind in its chance is dropped at once.
 
 
-FOR_CARDS, FOR_DEALS = Halving(1.5, 0.005), Halving(8, 0.05)
-
 # The suits in the order in which each rank tries them, so that one round has them all.
 CARDS_BY_RANK = 4 * np.arange(KING)[:, None] + (np.arange(KING)[:, None] + np.arange(4)) % 4
 
@@ -66,10 +64,10 @@ def deal_rounds(unseen: Cards, seed: int, count: int) -> Rounds:
         yield draws, np.full(drawn, 1 / drawn)
 
 
-def best_candidate(
+def best_candidates(
     candidates: Array, rounds: Rounds, halving: Halving, search: Callable[[Array, Cards], Chances]
 ) -> Array:
-    """The best, as an array of one."""
+    """Those that are left when the rounds run out, or else the last one, the best first."""
     chances = np.empty((len(candidates), 0))
     while len(candidates) > 1 and (next_round := next(rounds, None)) is not None:
         draws, weights = next_round
@@ -79,4 +77,4 @@ def best_candidate(
         kept = np.argsort(-scores, kind="stable")[: (len(candidates) + 1) // 2]
         kept = kept[scores[kept] >= scores[kept[0]] - halving.clear_lead]
         candidates, chances = candidates[kept], chances[kept]
-    return candidates[:1]
+    return candidates

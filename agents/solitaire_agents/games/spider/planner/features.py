@@ -4,10 +4,9 @@ One group sees the whole table. Twelve share their weights and each see one rank
 need a place, and the places on offer one rank up. Four share theirs and each see one suit.
 """
 
-import math
-
 import numpy as np
 
+from solitaire_agents.games.spider.planner.numbering import Numbering
 from solitaire_agents.games.spider.planner.positions import Position
 from solitaire_agents.games.spider.planner.view import is_turning
 from solitaire_envs.cards import ACE, KING, rank_of, suit_of
@@ -29,60 +28,51 @@ DEPTHS, ROUGH_DEPTHS = 7, 4
 ON_NOTHING, ON_FACE_DOWN, ON_FACE_UP = range(3)
 _HIDDEN = MOST_FACE_DOWN + 1
 
-_sizes: list[int] = []
-
-
-def _features(*shape: int) -> np.ndarray:
-    """New feature numbers, one for each index of `shape`."""
-    first = sum(_sizes)
-    _sizes.append(math.prod(shape))
-    return np.arange(first, first + _sizes[-1], dtype=np.int16).reshape(shape)
-
-
+_features = Numbering()
 # Indexed first by kind of group: the whole table, a rank, a suit.
-STAGE = _features(3, STAGES)
-EMPTY = _features(3)
-TURNING = _features(3)
-FOUNDATION = _features(3)
+STAGE = _features.new(3, STAGES)
+EMPTY = _features.new(3)
+TURNING = _features.new(3)
+FOUNDATION = _features.new(3)
 # For the whole table.
-TURNING_OVER = _features(_HIDDEN)
-SHAPE = _features(_HIDDEN, 4, 4)  # Face-down cards, cards in disorder, off-suit links.
-PIECES = _features(16)  # Runs and face-down cards.
-WORK_TO_CLEAR = _features(2, 12)  # With face-down cards or without.
-KING_AT = _features(_HIDDEN + 1, ROUGH_DEPTHS)  # On that many face-down cards; last, on nothing.
-DISORDER = _features(5, ROUGH_DEPTHS)  # By the gap in rank.
-OFF_SUIT = _features(DEPTHS)
-RUN_LENGTH = _features(KING)
-LAST_RANK = _features(KING + 1)
-BASE_RANK = _features(2, KING + 1)  # The first face-up card, on face-down cards or on nothing.
+TURNING_OVER = _features.new(_HIDDEN)
+SHAPE = _features.new(_HIDDEN, 4, 4)  # Face-down cards, cards in disorder, off-suit links.
+PIECES = _features.new(16)  # Runs and face-down cards.
+WORK_TO_CLEAR = _features.new(2, 12)  # With face-down cards or without.
+KING_AT = _features.new(_HIDDEN + 1, ROUGH_DEPTHS)  # On so many face-down cards; last, nothing.
+DISORDER = _features.new(5, ROUGH_DEPTHS)  # By the gap in rank.
+OFF_SUIT = _features.new(DEPTHS)
+RUN_LENGTH = _features.new(KING)
+LAST_RANK = _features.new(KING + 1)
+BASE_RANK = _features.new(2, KING + 1)  # The first face-up card, on face-down cards or on nothing.
 # For a rank.
-WHICH_RANK = _features(KING)
-FREE_PLACE = _features(DEPTHS)
-NEEDS_PLACE = _features(3, DEPTHS)
-PLACED_OFF_SUIT = _features(DEPTHS)
-UNSEEN = _features(2, FOUNDATIONS + 1)  # Cards of this rank, and of the next.
+WHICH_RANK = _features.new(KING)
+FREE_PLACE = _features.new(DEPTHS)
+NEEDS_PLACE = _features.new(3, DEPTHS)
+PLACED_OFF_SUIT = _features.new(DEPTHS)
+UNSEEN = _features.new(2, FOUNDATIONS + 1)  # Cards of this rank, and of the next.
 # For a suit.
-RUN = _features(KING, ROUGH_DEPTHS)
-RUN_FROM_KING = _features(KING)
-RUN_TO_ACE = _features(KING)
-FULL_SET_SEEN = _features(1)
-RANKS_MISSING = _features(7)  # From the next full set.
-FORMAT_1_FEATURES = sum(_sizes)  # Weights files number the features, so new ones go below.
+RUN = _features.new(KING, ROUGH_DEPTHS)
+RUN_FROM_KING = _features.new(KING)
+RUN_TO_ACE = _features.new(KING)
+FULL_SET_SEEN = _features.new(1)
+RANKS_MISSING = _features.new(7)  # From the next full set.
+FORMAT_1_FEATURES = _features.count  # Weights files number the features, so new ones go below.
 # For the whole table.
-WORK_OVER = _features(_HIDDEN, 12)  # Face-down cards, and the work to clear what lies on them.
-DISORDER_IN_SUIT = _features(5)
+WORK_OVER = _features.new(_HIDDEN, 12)  # Face-down cards, and the work to clear what lies on them.
+DISORDER_IN_SUIT = _features.new(5)
 # For a rank. A stretch descends in any suits; these go by how many stretches lie on it.
-STRETCH_HEAD = _features(3, 3, 3)  # What it lies on, its runs, and those stretches.
-STRETCH_END = _features(2, 3)  # Whether face-down cards lie below, and those stretches.
-COVERS_OWN_PLACE = _features(1)  # A card of the next rank lies below it.
+STRETCH_HEAD = _features.new(3, 3, 3)  # What it lies on, its runs, and those stretches.
+STRETCH_END = _features.new(2, 3)  # Whether face-down cards lie below, and those stretches.
+COVERS_OWN_PLACE = _features.new(1)  # A card of the next rank lies below it.
 # For a suit.
-RUN_SPAN = _features(KING + 1, KING + 1, 2)  # The lowest and highest rank; shallow or deep.
-RANK_MISSING = _features(KING)
+RUN_SPAN = _features.new(KING + 1, KING + 1, 2)  # The lowest and highest rank; shallow or deep.
+RANK_MISSING = _features.new(KING)
 # What the columns hold between them, copies aside: a suit's cards that lie shallow, those that lie
 # less than deep, and its links. Each is a set of bits, 13 to a suit, and its size is a feature.
 SHALLOW_CARDS, NEAR_CARDS, LINKS, CARD_SETS = range(4)
-SET_SIZE = _features(CARD_SETS, KING + 1)
-FEATURES = sum(_sizes)
+SET_SIZE = _features.new(CARD_SETS, KING + 1)
+FEATURES = _features.count
 
 MOST_FEATURES = 700  # Far more than games reach; any beyond are dropped.
 GROUP_BITS = 5

@@ -2,8 +2,6 @@
 
 import functools
 
-import numpy as np
-
 from solitaire_agents.games.spider.planner.actions import write_plan
 from solitaire_agents.games.spider.planner.budget import (
     SEVERAL_SUITS,
@@ -12,68 +10,39 @@ from solitaire_agents.games.spider.planner.budget import (
     budget_of,
     scaled,
 )
-from solitaire_agents.games.spider.planner.candidates import CANDIDATE, gather_candidates
 from solitaire_agents.games.spider.planner.evaluators import Evaluators
 from solitaire_agents.games.spider.planner.expectation import (
-    FOR_CARDS,
-    FOR_DEALS,
-    Chances,
-    best_candidate,
+    best_candidates,
     card_rounds,
     deal_rounds,
     random_draws,
 )
+from solitaire_agents.games.spider.planner.searcher import Searcher
+from solitaire_agents.games.spider.planner.second_card import search_two_cards
 from solitaire_agents.games.spider.planner.tree import BEFORE_CARD, BEFORE_DEAL, NO_END, NO_NODE
-from solitaire_agents.games.spider.planner.workspace import WORKSPACE, read_observation, search_from
-from solitaire_envs.cards import Cards
-from solitaire_envs.game import Array, Fault, Record
+from solitaire_envs.game import Array, Record
 
-NO_DRAW = np.empty((1, 0), np.int8)
 ALL_BUT_WON = 0.98
 
 
-class Planner:
-    """Plans for one position at a time, in 140 MB of memory that is mostly untouched."""
-
+class Planner(Searcher):
     def __init__(
-        self, evaluators: Evaluators, budget: Budget, style: Style = SEVERAL_SUITS
+        self,
+        evaluators: Evaluators,
+        budget: Budget,
+        style: Style = SEVERAL_SUITS,
+        critics: Array | None = None,
     ) -> None:
-        self.evaluators, self.budget, self.style = evaluators, budget, style
+        super().__init__(evaluators, budget, critics)
+        self.style = style
         self._last_deal: Budget | None = None
-        self.workspaces = np.zeros(1, WORKSPACE)
-        workspace = self.workspaces[0]
-        self.search, self.position = workspace["search"], workspace["position"]
-        self._candidates = workspace["candidates"]["all"]
-        self.fingerprint = self.seed = 0
-        self.chance = 0.0  # Of a win, by the last search of the real position.
-
-    def read(self, seen: Record) -> Fault:
-        """Make a `"cards"` observation the real position, unless it has a fault."""
-        fault, fingerprint = read_observation(self.workspaces, self.evaluators, seen)
-        self.fingerprint = int(fingerprint)
-        self.seed = self.fingerprint >> 2  # Draws depend on what the player sees, and no more.
-        return fault
-
-    def search_real(self, plan: Record, nodes: int, every_split: bool = False) -> int:
-        """Search the real position, from the rest of the last line. Gives the best end's kind."""
-        start = np.zeros(1, CANDIDATE)
-        start["piles"], start["moves"] = self.position["piles"], plan["rest"]
-        start["length"] = plan["rest_length"]
-        chances = np.empty((1, 1))
-        search_from(self.workspaces, self.evaluators, start, NO_DRAW, nodes, every_split, chances)
-        self.chance = chances.item()
-        return int(self.search["kind"])
-
-    def search_after(self, candidates: Array, draws: Cards, nodes: int) -> Chances:
-        """Each candidate's chance of a win after each draw."""
-        chances = np.empty((len(candidates), len(draws)))
-        search_from(self.workspaces, self.evaluators, candidates, draws, nodes, False, chances)
-        return chances
+        self._deeper = style.second_card and Searcher(evaluators, style.second_card, critics)
 
     def set_budget(self, plan: Record, effort: float) -> None:
         """By the chance that a small search of the real position finds."""
-        style = self.style
-        self.search_real(plan, scaled(style.even, effort).after_card)
+        style, even = self.style, scaled(self.style.even, effort)
+        self.budget = even._replace(reviewed=even.reviewed_after)
+        self.search_real(plan, even.after_card)
         # With no deal to fall back on, a low chance may only mean that the way out is hard to find.
         least = 0 if self.position["deals_left"] > 0 else 0.5
         self.budget = budget_of(effort, max(self.chance, least), style)
@@ -96,16 +65,22 @@ class Planner:
 
     def _best_of_kind(self, kind: int, compare: bool) -> Array:
         """The best candidate from the last search of the real position, as an array of one."""
-        budget, unseen = self.budget, self.position["unseen"]
+        budget, style, unseen = self.budget, self.style, self.position["unseen"]
         if kind == BEFORE_CARD:
-            room, halving = budget.card_candidates, FOR_CARDS
+            room, halving = budget.card_candidates, style.for_cards
             rounds = card_rounds(unseen, self.seed)
         else:
-            room, halving = budget.deal_candidates if kind == BEFORE_DEAL else 1, FOR_DEALS
+            room, halving = budget.deal_candidates if kind == BEFORE_DEAL else 1, style.for_deals
             rounds = deal_rounds(unseen, self.seed, budget.deals)
-        count = gather_candidates(self.workspaces, kind, room if compare else 1)
         search = functools.partial(self.search_after, nodes=budget.after(kind))
-        return best_candidate(self._candidates[:count], rounds, halving, search)
+        best = best_candidates(
+            self.candidates(kind, room if compare else 1), rounds, halving, search
+        )
+        if self._deeper and kind == BEFORE_CARD:
+            search = functools.partial(search_two_cards, self, self._deeper)
+            rounds = card_rounds(unseen, self.seed)
+            best = best_candidates(best[: budget.finalists], rounds, halving, search)
+        return best[:1]
 
     def _may_block(self, candidate: Array, budget: Budget) -> bool:
         """Whether drawn last deals lose a game that the network takes for won.

@@ -17,6 +17,7 @@ from solitaire_agents.games.spider.planner.tree import SEARCH
 from solitaire_agents.games.spider.planner.view import fingerprint
 from solitaire_envs.cards import Cards
 from solitaire_envs.compiled import as_int, entry, kernel
+from solitaire_envs.core.intrinsics import copy, copy_record
 from solitaire_envs.game import POSSIBLE, Array, Fault, Record, record
 from solitaire_envs.spider import rules
 from solitaire_envs.spider.actions import COLUMNS
@@ -24,8 +25,8 @@ from solitaire_envs.spider.observation import read_table
 
 # Large, but mostly untouched.
 WORKSPACE = record(
+    ("buffers", BUFFERS),  # First, to begin a cache line.
     ("search", SEARCH),
-    ("buffers", BUFFERS),
     ("candidates", CANDIDATES),
     ("table", rules.TABLE),  # The real one, with `FACE_DOWN` for each hidden card.
     ("trial", rules.TABLE),
@@ -35,6 +36,13 @@ WORKSPACE = record(
 )
 
 
+@kernel
+def start_from(workspace: Record, evaluator: Record, table: rules.Table) -> None:
+    forget_piles(workspace.search.piles, as_int(0))
+    set_position(workspace.position, workspace.search.piles, evaluator.formula, table)
+    workspace.real_piles = workspace.search.piles.count
+
+
 @entry
 def read_observation(workspaces: Array, evaluators: Array, seen: Record) -> tuple[Fault, np.uint64]:
     """Make a `"cards"` observation the real position. Returns its fault and its fingerprint."""
@@ -42,10 +50,13 @@ def read_observation(workspaces: Array, evaluators: Array, seen: Record) -> tupl
     fault = read_table(seen, evaluator.suits, workspace.table)
     if fault[0] != POSSIBLE:
         return fault, np.uint64(0)
-    forget_piles(workspace.search.piles, as_int(0))
-    set_position(workspace.position, workspace.search.piles, evaluator.formula, workspace.table)
-    workspace.real_piles = workspace.search.piles.count
+    start_from(workspace, evaluator, workspace.table)
     return fault, fingerprint(workspace.table)
+
+
+@entry
+def take_table(workspaces: Array, evaluators: Array, tables: Array) -> None:
+    start_from(workspaces[0], evaluators[0], tables[0])
 
 
 @kernel
@@ -57,6 +68,23 @@ def go_to(workspace: Record, evaluator: Record, piles: Array, draw: Cards) -> No
     copy_position(workspace.position, piles, search.root)
     if len(draw) > 0:
         show_cards(search.root, search.piles, evaluator.formula, draw)
+
+
+@entry
+def write_table_after(
+    workspaces: Array, evaluators: Array, candidates: Array, draw: Cards, tables: Array
+) -> None:
+    workspace, table = workspaces[0], tables[0]
+    go_to(workspace, evaluators[0], candidates[0].piles, draw)
+    root = workspace.search.root
+    table.deals_left = root.deals_left
+    copy(root.foundations, table.foundations)
+    copy(root.unseen, table.unseen)
+    for index in range(COLUMNS):
+        pile = workspace.search.piles.all[root.piles[index]]
+        copy_record(pile.column, table.columns[index])
+        for suit in range(4):
+            table.foundations[suit] += pile.foundations[suit]
 
 
 @entry
