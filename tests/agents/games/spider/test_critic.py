@@ -90,6 +90,22 @@ def test_the_gradient_is_that_of_the_level_and_the_differences(critics, studied,
     assert gain == pytest.approx(step * np.square(slope).sum(), rel=0.05)
 
 
+def test_an_outdated_lesson_teaches_differences_and_no_level(critics, studied):
+    lesson = next(each for each in studied if each["count"] == 4 and each["chance"] < 0.9).copy()
+    log_odds = forward(critics, lesson)[1]
+    # The critic's own differences, at a lower level.
+    lesson["targets"] = chance_of(log_odds - 1)
+    lesson["chance"] = lesson["targets"][0]
+
+    def size_of_slope(outdated):
+        slopes = gradient_of(critics, lesson[None], np.zeros(1, BACKWARD_PASS), outdated)
+        return np.linalg.norm(slopes.view(np.float32))
+
+    assert size_of_slope(1) < 0.001 * size_of_slope(0)
+    lesson["targets"][1] -= 0.1
+    assert size_of_slope(1) > 0.1 * size_of_slope(0)
+
+
 def test_a_sketch_accounts_for_every_card(studied):
     sketches = studied["sketches"][:, 0]
     shown = np.arange(MOST_RUNS) < sketches["runs"][:, :, None]

@@ -54,7 +54,7 @@ SEVERAL_SUITS = Style(
     for_cards=Halving(1.5, 0.005),
     for_deals=Halving(8, 0.05),
 )
-# Few decisions are in doubt, so those can have far more, and even rare losses are a large share.
+# Few decisions are in doubt, so those can look further, and even rare losses are a large share.
 ONE_SUIT = Style(
     Budget(
         usual=40_000,

@@ -26,6 +26,8 @@ ALL_BUT_WON = 0.98
 
 
 class Planner(Searcher):
+    """Chooses among the candidates of the real position."""
+
     def __init__(
         self,
         evaluators: Evaluators,
@@ -73,9 +75,8 @@ class Planner(Searcher):
             room, halving = budget.deal_candidates if kind == BEFORE_DEAL else 1, style.for_deals
             rounds = deal_rounds(unseen, self.seed, budget.deals)
         search = functools.partial(self.search_after, nodes=budget.after(kind))
-        best = best_candidates(
-            self.candidates(kind, room if compare else 1), rounds, halving, search
-        )
+        candidates = self.candidates(kind, room if compare else 1)
+        best = best_candidates(candidates, rounds, halving, search)
         if self._deeper and kind == BEFORE_CARD:
             search = functools.partial(search_two_cards, self, self._deeper)
             rounds = card_rounds(unseen, self.seed)

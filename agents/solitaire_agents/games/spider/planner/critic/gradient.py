@@ -33,6 +33,7 @@ BACKWARD_PASS = record(
     ("up", np.float32, (LAYERS, HIDDEN, WIDTH)),
     ("down", np.float32, (LAYERS, WIDTH, HIDDEN)),
     ("forward", ACTIVATIONS, (SIBLINGS,)),
+    ("log_odds", np.float64, (SIBLINGS,)),
     ("misses", np.float64, (SIBLINGS,)),
 )
 
@@ -85,25 +86,33 @@ def backward(critic: Critic, slope: Critic, kept: Activations, back: Record, err
 
 
 @entry
-def _add_gradient(critics: Array, slopes: Array, lessons: Array, passes: Array) -> None:
+def _add_gradient(
+    critics: Array, slopes: Array, lessons: Array, passes: Array, outdated: int
+) -> None:
     critic, back = critics[0], passes[0]
-    for lesson in lessons:
-        mean = 0.0
+    for number, lesson in enumerate(lessons):
         for row in range(lesson.count):
             sketch = lesson.sketches[row]
-            chance = chance_of(sketch.log_odds + correction_of(critic, sketch, back.forward[row]))
-            back.misses[row] = chance - lesson.targets[row]
+            back.log_odds[row] = sketch.log_odds + correction_of(critic, sketch, back.forward[row])
+        is_current, shift, mean = number >= outdated, 0.0, 0.0
+        if not is_current:  # Back to the level of its time.
+            shift = np.log(lesson.chance / (1 - lesson.chance)) - back.log_odds[0]
+        for row in range(lesson.count):
+            back.misses[row] = chance_of(back.log_odds[row] + shift) - lesson.targets[row]
             mean += back.misses[row] / lesson.count
         # Positions are met in proportion to their doubt, which this undoes.
         weight = 1 / (lesson.chance * (1 - lesson.chance) + LEAST_DOUBT)
         for row in range(lesson.count):
-            error = weight * (mean + CONTRAST * (back.misses[row] - mean))
+            error = weight * (is_current * mean + CONTRAST * (back.misses[row] - mean))
             backward(critic, slopes[0], back.forward[row], back, error)
 
 
-def gradient_of(critics: Array, lessons: Array, passes: Array) -> Array:
-    """Of the cross-entropy. `passes` is scratch space: an array of one `BACKWARD_PASS`."""
+def gradient_of(critics: Array, lessons: Array, passes: Array, outdated: int = 0) -> Array:
+    """Of the cross-entropy. `passes` is scratch space: an array of one `BACKWARD_PASS`.
+
+    The first `outdated` lessons teach only how their ends differ.
+    """
     slopes = aligned_zeros(critics.dtype)
     passes["up"], passes["down"] = critics["up"].swapaxes(2, 3), critics["down"].swapaxes(2, 3)
-    _add_gradient(critics, slopes, lessons, passes)
+    _add_gradient(critics, slopes, lessons, passes, outdated)
     return slopes

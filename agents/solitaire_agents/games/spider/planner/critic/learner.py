@@ -44,9 +44,10 @@ class Learner:
         )
         self.average, self.steps = self._critics.copy(), 0
 
-    def learn(self, lessons: Array) -> None:
+    def learn(self, lessons: Array, outdated: int) -> None:
         """Take one step."""
-        slope = gradient_of(self._critics, lessons, self._passes).view(np.float32) / len(lessons)
+        slopes = gradient_of(self._critics, lessons, self._passes, outdated)
+        slope = slopes.view(np.float32) / len(lessons)
         slope /= max(1, np.sqrt(np.square(slope).sum()) / LONGEST_SLOPE)
         self._weights.grad = torch.from_numpy(slope)
         self.steps += 1

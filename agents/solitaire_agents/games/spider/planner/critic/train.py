@@ -28,6 +28,7 @@ from solitaire_envs.spider import CARDS
 
 TASKS_A_ROUND, DEALS_A_TASK = 40, 4
 STEPS_A_ROUND, LESSONS_A_STEP = 2000, 64
+OUTDATED_A_STEP = 44  # Without the first course's lessons, the second would overfit its own few.
 REMEMBERED_SHARE = 2 / 3  # Of a course's rounds so far: older targets come from a weaker critic.
 
 # By their first round. One is cheap and dwells on the last deal, where the evaluator is weakest.
@@ -59,13 +60,24 @@ def study_deals(course: Course, critics: Array, first_deal: int) -> list[Array]:
     return student.lessons
 
 
-def learn(learner: Learner, memory: Array, rng: np.random.Generator) -> None:
+def remembered(folder: Path, first: int, stop: int) -> Array:
+    """The lessons of the later ones of those rounds."""
+    rounds = range(first + int((stop - first) * (1 - REMEMBERED_SHARE)), stop)
+    stored = [read_tensors(folder / str(number))[0]["lessons"] for number in rounds]
+    return np.concatenate([np.empty(0, np.uint8), *stored]).view(LESSON)
+
+
+def learn(learner: Learner, memory: Array, outdated: Array, rng: np.random.Generator) -> None:
+    """From this course's lessons, and from those of the one before."""
+    revised = OUTDATED_A_STEP if len(outdated) else 0
     # The first rounds have too few lessons for that many steps.
     for _ in range(min(STEPS_A_ROUND, 4 * len(memory) // LESSONS_A_STEP)):
-        learner.learn(memory[rng.integers(len(memory), size=LESSONS_A_STEP)])
+        new = memory[rng.integers(len(memory), size=LESSONS_A_STEP - revised)]
+        old = outdated[rng.integers(len(outdated), size=revised)]
+        learner.learn(np.concatenate([old, new], dtype=LESSON), revised)
 
 
-def train(out: Path, rounds: int = 150, seed: int = 8, threads: int = 2) -> None:
+def train(out: Path, rounds: int = 195, seed: int = 8, threads: int = 2) -> None:
     """Play and learn for that many rounds of 160 deals. The lessons go into a folder beside OUT."""
     rounds = whole_number("rounds", rounds, 2, 10_000)
     threads = whole_number("threads", threads, 1, 64)
@@ -82,13 +94,11 @@ def train(out: Path, rounds: int = 150, seed: int = 8, threads: int = 2) -> None
 
     for number in range(done, rounds):
         start = max(first for first in COURSES if first <= number)
-        remembered = range(start + int((number - start) * (1 - REMEMBERED_SHARE)), number)
-        stored = [read_tensors(folder / str(each))[0]["lessons"] for each in remembered]
-        memory = np.concatenate([np.empty(0, np.uint8), *stored]).view(LESSON)
+        memories = remembered(folder, start, number), remembered(folder, 0, start)
         tasks = range(number * TASKS_A_ROUND, (number + 1) * TASKS_A_ROUND)
         study = functools.partial(study_deals, COURSES[start], learner.average.copy())
         with ThreadPoolExecutor(threads) as pool:
-            learning = pool.submit(learn, learner, memory, np.random.default_rng([seed, number]))
+            learning = pool.submit(learn, learner, *memories, np.random.default_rng([seed, number]))
             studied = pool.map(study, [first_deal + task * DEALS_A_TASK for task in tasks])
             lessons = np.concatenate([lesson for some in studied for lesson in some], dtype=LESSON)
             learning.result()
