@@ -101,9 +101,10 @@ def test_an_outdated_lesson_teaches_differences_and_no_level(critics, studied):
         slopes = gradient_of(critics, lesson[None], np.zeros(1, BACKWARD_PASS), outdated)
         return np.linalg.norm(slopes.view(np.float32))
 
-    assert size_of_slope(1) < 0.001 * size_of_slope(0)
+    with_right_differences = size_of_slope(1)
+    assert size_of_slope(0) > 1000 * with_right_differences
     lesson["targets"][1] -= 0.1
-    assert size_of_slope(1) > 0.1 * size_of_slope(0)
+    assert size_of_slope(1) > 1000 * with_right_differences
 
 
 def test_a_sketch_accounts_for_every_card(studied):

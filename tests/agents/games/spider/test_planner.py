@@ -79,20 +79,20 @@ def test_it_wins(suits, wins):
     assert result.truncated == 0
 
 
-# The stock is A 6 6 6 6 8 8 T K K, so none of the dealt cards will fit another.
+# The stock is 2 4 6 6 6 T T K K K, so none of the dealt cards will fit another.
 BEFORE_A_BLOCKING_DEAL = """
-0: KS QS JS TS 9S 4S 3S 2S AS 5S 4S
-1: JS
-2:
-3: QS
-4: 5S 4S 3S 2S AS JS TS
-5: KS QS JS TS 9S 8S 7S
-6: 5S 4S 3S 2S 9S
-7: 7S 8S 7S 5S
-8: 7S 3S 2S AS 9S
-9: QS
+0: 3S AS
+1: QS JS TS 9S 8S QS
+2: 3S 4S
+3: 4S 7S
+4: 9S 5S
+5: AS QS JS 8S
+6: JS 2S
+7: 3S AS 5S
+8: 5S 7S
+9: 9S 8S 7S 2S
 stock: 10
-foundations: S S S S
+foundations: S S S S S
 """
 
 
@@ -109,15 +109,15 @@ def test_at_one_suit_it_keeps_the_last_deal_from_blocking_a_won_game(monkeypatch
             before = states
             action = agent.act(simulator.observe(states), states.masks)
             states = simulator.step(states, action)[0]
-        states = simulator.resample_hidden(before[[0] * 60], seed=0)
-        states = simulator.step(states, action.repeat(60))[0]
+        states = simulator.resample_hidden(before[[0] * 200], seed=0)
+        states = simulator.step(states, action.repeat(200))[0]
         agent = solitaire_agents.make("planner", IDS[1], effort=EFFORT)
         while not states.over.all():
             actions = agent.act(simulator.observe(states), states.masks)
             states = simulator.step(states, actions)[0]
         return states.won.mean()
 
-    assert share_won(ONE_SUIT) > 0.85 > share_won(ONE_SUIT._replace(last_deal=None))
+    assert share_won(ONE_SUIT) > share_won(ONE_SUIT._replace(last_deal=None)) + 0.2
 
 
 @pytest.mark.parametrize("style", [ONE_SUIT, SEVERAL_SUITS])
