@@ -33,7 +33,7 @@ BACKWARD_PASS = record(
     ("up", np.float32, (LAYERS, HIDDEN, WIDTH)),
     ("down", np.float32, (LAYERS, WIDTH, HIDDEN)),
     ("forward", ACTIVATIONS, (SIBLINGS,)),
-    ("log_odds", np.float64, (SIBLINGS,)),
+    ("log_odds", np.float32, (SIBLINGS,)),
     ("misses", np.float64, (SIBLINGS,)),
 )
 
@@ -98,7 +98,10 @@ def _add_gradient(
         if not is_current:  # Back to the level of its time.
             shift = np.log(lesson.chance / (1 - lesson.chance)) - back.log_odds[0]
         for row in range(lesson.count):
-            back.misses[row] = chance_of(back.log_odds[row] + shift) - lesson.targets[row]
+            # Even a shift of 0 widens the floats, and the shipped weights depend on every bit.
+            log_odds = back.log_odds[row]
+            chance = chance_of(log_odds + shift) if outdated else chance_of(log_odds)
+            back.misses[row] = chance - lesson.targets[row]
             mean += back.misses[row] / lesson.count
         # Positions are met in proportion to their doubt, which this undoes.
         weight = 1 / (lesson.chance * (1 - lesson.chance) + LEAST_DOUBT)
