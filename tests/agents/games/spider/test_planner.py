@@ -117,7 +117,8 @@ def test_at_one_suit_it_keeps_the_last_deal_from_blocking_a_won_game(monkeypatch
             states = simulator.step(states, actions)[0]
         return states.won.mean()
 
-    assert share_won(ONE_SUIT) > share_won(ONE_SUIT._replace(last_deal=None)) + 0.2
+    assert share_won(ONE_SUIT) > 0.7
+    assert share_won(ONE_SUIT._replace(last_deal=None)) < 0.4
 
 
 @pytest.mark.parametrize("style", [ONE_SUIT, SEVERAL_SUITS])

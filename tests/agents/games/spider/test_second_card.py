@@ -59,7 +59,8 @@ def test_it_is_the_expectation_at_the_position_that_the_env_reaches(simulator, e
         after = plain.search_after(plain.candidates(BEFORE_CARD, 3), draws, BUDGET.after_card)
 
         shown = np.flatnonzero(real.position["unseen"] != plain.position["unseen"]) + FIRST_CARD
-        found = search_two_cards(real, deeper, candidates, shown[None].astype(np.int8))
+        draw = shown[None].astype(np.int8)
+        found = search_two_cards(real, deeper, ONE_SUIT.settled, candidates, draw)
         assert found.item() == pytest.approx((after @ odds).max())
         compared += 1
     assert compared > 10

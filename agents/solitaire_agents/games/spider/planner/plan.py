@@ -78,7 +78,7 @@ class Planner(Searcher):
         candidates = self.candidates(kind, room if compare else 1)
         best = best_candidates(candidates, rounds, halving, search)
         if self._deeper and kind == BEFORE_CARD:
-            search = functools.partial(search_two_cards, self, self._deeper)
+            search = functools.partial(search_two_cards, self, self._deeper, style.settled)
             rounds = card_rounds(unseen, self.seed)
             best = best_candidates(best[: budget.finalists], rounds, halving, search)
         return best[:1]
