@@ -4,11 +4,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from solitaire_envs.core.sampling import sample_actions
-from solitaire_envs.registry import ENV_IDS, deck, register_game
+from solitaire_envs.registry.ids import ENV_IDS, register_game
 
 if TYPE_CHECKING:
-    from solitaire_envs.conformance import check_game
+    from solitaire_envs.formats.decks import deck
     from solitaire_envs.simulator import Simulator, States
+    from solitaire_envs.testing.conformance import check_game
 
 __all__ = [
     "ENV_IDS",
@@ -21,7 +22,12 @@ __all__ = [
 ]
 
 # These need numba, which registering the ids does without.
-_MODULES = {"Simulator": "simulator", "States": "simulator", "check_game": "conformance"}
+_MODULES = {
+    "Simulator": "simulator",
+    "States": "simulator",
+    "check_game": "testing.conformance",
+    "deck": "formats.decks",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from solitaire_envs.checks.arguments import LAST_DEAL, whole_number
 from solitaire_envs.core import episode
-from solitaire_envs.core.arguments import LAST_DEAL, whole_number
 from solitaire_envs.core.batch import ASSIGNED, Batch, make_info, read_seed
 from solitaire_envs.core.hidden import reshuffle
 from solitaire_envs.core.rendering import RENDER_METADATA, Renderer

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import NAMES, Cards
-from solitaire_envs.core.arguments import one_of
+from solitaire_envs.checks.arguments import one_of
 from solitaire_envs.errors import InputError
 from solitaire_envs.layout import Layout
 

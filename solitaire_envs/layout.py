@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_envs.core.arguments import as_array
+from solitaire_envs.checks.arguments import as_array
 from solitaire_envs.errors import InputError
 
 ONE_GAME = "give one game as observation[None] and mask[None]"

@@ -1,16 +1,13 @@
 """What a game provides so that its moves and positions can be written as text."""
 
-import importlib
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_envs.cards import Cards
+from solitaire_envs.cards import ENV_SUITS, Cards, Suits
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array
-from solitaire_envs.registry import bare_id, load_game
-from solitaire_envs.suits import ENV_SUITS, Suits
 
 
 class RefusedError(InputError):
@@ -80,23 +77,3 @@ class Notation(NamedTuple):
     read: Callable[[str, Array, Array], list[int] | None]
     spell: Callable[[int, Array], tuple[str, str]]
     positions: PositionFormat | None = None
-
-
-def find_notation(env_id: str) -> Notation | None:
-    module = load_game(env_id).notation
-    return None if module is None else importlib.import_module(module).NOTATION
-
-
-def notation_for(env_id: str) -> Notation:
-    if (notation := find_notation(env_id)) is None:
-        raise InputError(
-            f"{bare_id(env_id)} has no typed moves, so it cannot be played by keyboard or as text"
-        )
-    return notation
-
-
-def position_format_for(env_id: str) -> PositionFormat:
-    notation = find_notation(env_id)
-    if notation is None or notation.positions is None:
-        raise InputError(f"{bare_id(env_id)} has no text for its positions")
-    return notation.positions

@@ -6,14 +6,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from solitaire_envs.checks.arguments import whole_number
+from solitaire_envs.checks.extras import needs_extra
 from solitaire_envs.core import episode
-from solitaire_envs.core.arguments import whole_number
 from solitaire_envs.core.batch import Batch
-from solitaire_envs.core.extras import needs_extra
 from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array
-from solitaire_envs.registry import bare_id
+from solitaire_envs.registry.ids import bare_id
 
 with needs_extra("train"):
     from stable_baselines3.common.vec_env.base_vec_env import (

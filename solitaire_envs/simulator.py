@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from solitaire_envs.cards import FIRST_CARD, LAST_CARD, NAMES, NO_CARD
+from solitaire_envs.checks.arguments import deal_numbers, one_a_game, whole_number, whole_numbers
 from solitaire_envs.core import branching, episode, hidden
-from solitaire_envs.core.arguments import deal_numbers, one_a_game, whole_number, whole_numbers
 from solitaire_envs.core.batch import Batch
 from solitaire_envs.core.reading import read_states
 from solitaire_envs.core.states import States, episodes_in, memory_of, states_of

@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from solitaire_envs.cards import Cards
-from solitaire_envs.core.arguments import flag, whole_number
+from solitaire_envs.checks.arguments import flag, whole_number
 from solitaire_envs.core.reading import read_states
 from solitaire_envs.drawing.words import in_letters
 from solitaire_envs.errors import InputError
+from solitaire_envs.formats.written import quoted, read_text, without_comments
 from solitaire_envs.game import Array, Game
-from solitaire_envs.notation import Position, RefusedError, notation_for, position_format_for
-from solitaire_envs.registry import load_game
-from solitaire_envs.written import quoted, read_text, without_comments
+from solitaire_envs.notation import Position, RefusedError
+from solitaire_envs.registry.ids import load_game
+from solitaire_envs.registry.notations import notation_for, position_format_for
 
 __all__ = ["describe", "move_name", "parse_move", "parse_position"]
 

@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
+from solitaire_envs.checks.arguments import LAST_DEAL, one_of, whole_number
 from solitaire_envs.core import episode
-from solitaire_envs.core.arguments import LAST_DEAL, one_of, whole_number
 from solitaire_envs.core.batch import ASSIGNED, KEEP, Batch, Reset, make_info
 from solitaire_envs.core.rendering import RENDER_METADATA, Renderer
 from solitaire_envs.core.states import States

@@ -13,7 +13,8 @@ from solitaire_envs import text
 from solitaire_envs.drawing.words import in_letters
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.errors import InputError
-from solitaire_envs.notation import RefusedError, notation_for, position_format_for
+from solitaire_envs.notation import RefusedError
+from solitaire_envs.registry.notations import notation_for, position_format_for
 
 Observation = dict[str, NDArray[Any]]
 

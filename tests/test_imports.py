@@ -25,9 +25,11 @@ def test_every_import_points_the_right_way():
 @pytest.mark.parametrize(
     ("file", "wrong"),
     [
-        ("agents/solitaire_agents/registry.py", "solitaire_agents.learning"),
+        ("agents/solitaire_agents/registry/factories.py", "solitaire_agents.learning"),
         ("agents/solitaire_agents/records/lines.py", "solitaire_envs.spider"),
-        ("solitaire_envs/env.py", "solitaire_agents.agent"),
+        ("agents/solitaire_agents/records/lines.py", "solitaire_envs.core.batch"),
+        ("solitaire_envs/env.py", "solitaire_agents.seeding"),
+        ("solitaire_envs/game.py", "solitaire_envs.core.states"),
     ],
 )
 def test_an_import_that_points_the_wrong_way_is_caught(file, wrong, tmp_path):

@@ -5,9 +5,9 @@ import hashlib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from solitaire_agents.agent import new_games
-from solitaire_envs.core.arguments import whole_number
-from solitaire_envs.core.deals import GOLDEN_GAMMA, scramble
+from solitaire_agents.interface.agent import new_games
+from solitaire_envs.compiled import GOLDEN_GAMMA, scramble
+from solitaire_envs.for_agents import whole_number
 
 
 def game_seed(seed: int, first_observation: NDArray[np.int8]) -> int:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import Scratch, checked_masks, new_games
+from solitaire_agents.interface.agent import Scratch, checked_masks, new_games
 from solitaire_envs.cards import FACE_DOWN
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import load_game
+from solitaire_envs.for_agents import load_game
 from solitaire_envs.simulator import Simulator
 
 

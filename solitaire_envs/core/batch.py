@@ -8,8 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from solitaire_envs.cards import Cards
-from solitaire_envs.core import episode
-from solitaire_envs.core.arguments import (
+from solitaire_envs.checks.arguments import (
     deal_number,
     deal_numbers,
     deal_range,
@@ -20,15 +19,16 @@ from solitaire_envs.core.arguments import (
     warn_of_test_deals,
     whole_number,
 )
+from solitaire_envs.core import episode
 from solitaire_envs.core.episode import Games
 from solitaire_envs.core.hidden import hidden_cards
 from solitaire_envs.core.starts import START, weighted
 from solitaire_envs.core.states import States, episodes_in, kind_of, memory_of, states_of
 from solitaire_envs.core.threads import run_shared
-from solitaire_envs.decks import parse_deck
 from solitaire_envs.errors import InputError
+from solitaire_envs.formats.decks import parse_deck
 from solitaire_envs.game import Array
-from solitaire_envs.registry import bare_id, load_game
+from solitaire_envs.registry.ids import bare_id, load_game
 
 MAX_GAMES = 2**20
 MAX_THREADS = 256

@@ -6,10 +6,17 @@ from collections.abc import Callable
 import numpy as np
 
 from solitaire_envs.cards import NO_CARD, Cards
-from solitaire_envs.compiled import as_int, entry, inlined_kernel, kernel
-from solitaire_envs.core.deals import draw_below, scramble
+from solitaire_envs.compiled import (
+    as_int,
+    copy_record,
+    draw_below,
+    entry,
+    fill,
+    inlined_kernel,
+    kernel,
+    scramble,
+)
 from solitaire_envs.core.episode import NO_DEAL
-from solitaire_envs.core.intrinsics import copy_record, fill
 from solitaire_envs.game import Array, Hidden, Record, Step
 
 NOWHERE = -1

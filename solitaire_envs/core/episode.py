@@ -6,9 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_envs.compiled import entry, inlined_kernel, kernel
-from solitaire_envs.core.deals import draw_below, shuffle
-from solitaire_envs.core.intrinsics import as_record, copy, copy_record, fill, prefetch
+from solitaire_envs.compiled import (
+    as_record,
+    copy,
+    copy_record,
+    draw_below,
+    entry,
+    fill,
+    inlined_kernel,
+    kernel,
+    prefetch,
+    shuffle,
+)
 from solitaire_envs.core.starts import pick
 from solitaire_envs.core.threads import Stretches, claim
 from solitaire_envs.game import Array, Game, Observation, Record, Start, Step, Write, record

@@ -7,9 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, LAST_CARD, NO_CARD, RANKS, SUITS, Cards
-from solitaire_envs.compiled import as_index, as_int, entry, kernel
-from solitaire_envs.core.deals import scramble, shuffle, shuffled
-from solitaire_envs.core.intrinsics import fill
+from solitaire_envs.compiled import (
+    as_index,
+    as_int,
+    entry,
+    fill,
+    kernel,
+    scramble,
+    shuffle,
+    shuffled,
+)
 from solitaire_envs.game import Array, Game, Hidden, Record, record
 
 

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, NO_CARD, Cards
-from solitaire_envs.compiled import as_index, as_int, entry, kernel
+from solitaire_envs.compiled import as_index, as_int, as_record, entry, fill, kernel
 from solitaire_envs.core.hidden import count_copies, cover, draw, workspace_for
-from solitaire_envs.core.intrinsics import as_record, fill
 from solitaire_envs.game import POSSIBLE, Array, Fault, Game, Hidden, Read, Record, refuse_fault
 
 NOT_HIDDEN, LEFT_OUT, NO_SUCH_PLACE = -1, -2, -3  # Apart from a game's own faults, which count up.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from solitaire_envs.core.arguments import finite_number, one_of
+from solitaire_envs.checks.arguments import finite_number, one_of
 from solitaire_envs.core.batch import Batch
 from solitaire_envs.errors import InputError
 

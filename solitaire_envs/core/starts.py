@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_envs.compiled import kernel
-from solitaire_envs.core.deals import draw_below
+from solitaire_envs.compiled import draw_below, kernel
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array, record
 

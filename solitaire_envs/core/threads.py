@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_envs.compiled import kernel
-from solitaire_envs.core.intrinsics import fetch_add
+from solitaire_envs.compiled import fetch_add, kernel
 
 Stretches = NDArray[np.int64]
 

@@ -11,8 +11,8 @@ from rich.control import Control
 from rich.segment import ControlType
 from rich.text import Text
 
-from solitaire_envs.compiled import NOTICE, notice_shown
 from solitaire_envs.drawing.stand_ins import for_stdout
+from solitaire_envs.jit.compiler import NOTICE, notice_shown
 
 _ERASE_LINE_ABOVE = [(ControlType.CURSOR_UP, 1), (ControlType.ERASE_IN_LINE, 2)]
 

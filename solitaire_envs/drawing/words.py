@@ -5,9 +5,8 @@ import re
 from rich.style import Style
 from rich.text import Text
 
-from solitaire_envs.cards import CODES, NAMES, ONE_RANK, SUITS
-from solitaire_envs.suits import ENV_SUITS, SUIT_SYMBOLS, Suits
-from solitaire_envs.written import spelled
+from solitaire_envs.cards import CODES, ENV_SUITS, NAMES, ONE_RANK, SUIT_SYMBOLS, SUITS, Suits
+from solitaire_envs.formats.written import spelled
 
 RED_SUITS = "♥♦"
 CARD_WIDTH = 5

@@ -13,7 +13,7 @@ of 150 wins. `FEATURES` and `CARDS` name the observations' fields, and `OPEN_FEA
 import numpy as np
 
 from solitaire_envs.cards import Cards, pack
-from solitaire_envs.core.arguments import one_of
+from solitaire_envs.checks.arguments import one_of
 from solitaire_envs.game import Game, Hidden, Observation, Reader, Record
 from solitaire_envs.poker_slide import observation, play, rules
 from solitaire_envs.poker_slide.observation import CARDS, FEATURES, OPEN_CARDS, OPEN_FEATURES

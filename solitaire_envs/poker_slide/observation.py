@@ -3,8 +3,7 @@
 import numpy as np
 
 from solitaire_envs.cards import FIRST_CARD, LAST_CARD, NO_CARD, Cards, rank_index, suit_of
-from solitaire_envs.compiled import as_index, as_int, kernel
-from solitaire_envs.core.intrinsics import copy, fill
+from solitaire_envs.compiled import as_index, as_int, copy, fill, kernel
 from solitaire_envs.game import POSSIBLE, Fault, Record
 from solitaire_envs.layout import Field, Layout
 from solitaire_envs.poker_slide.actions import RESERVES, SIZE

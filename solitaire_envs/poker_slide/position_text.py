@@ -4,12 +4,7 @@ import numpy as np
 
 from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, NAMES, NO_CARD, Cards, names
 from solitaire_envs.errors import InputError
-from solitaire_envs.game import Array
-from solitaire_envs.notation import Position, PositionFormat
-from solitaire_envs.poker_slide.actions import RESERVES, SIZE
-from solitaire_envs.poker_slide.observation import CARDS
-from solitaire_envs.poker_slide.rules import FULL, SPENT, STOCK, UNUSED
-from solitaire_envs.position_lines import (
+from solitaire_envs.formats.position_lines import (
     Card,
     Line,
     Sections,
@@ -19,6 +14,11 @@ from solitaire_envs.position_lines import (
     stock_of,
     written_line,
 )
+from solitaire_envs.game import Array
+from solitaire_envs.notation import Position, PositionFormat
+from solitaire_envs.poker_slide.actions import RESERVES, SIZE
+from solitaire_envs.poker_slide.observation import CARDS
+from solitaire_envs.poker_slide.rules import FULL, SPENT, STOCK, UNUSED
 
 HELP = """\
 The five numbered lines are the rows of the grid; its columns are 0 to 4 from

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import FIRST_CARD, NO_CARD, Cards
-from solitaire_envs.compiled import as_index, as_int, kernel
-from solitaire_envs.core.intrinsics import fill
+from solitaire_envs.compiled import as_index, as_int, fill, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.poker_slide.actions import (
     ARROWS,

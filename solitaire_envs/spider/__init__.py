@@ -13,7 +13,7 @@ and no move is left, or on resigning. `FEATURES` and `CARDS` name the observatio
 import numpy as np
 
 from solitaire_envs.cards import Cards, pack
-from solitaire_envs.core.arguments import flag, one_of
+from solitaire_envs.checks.arguments import flag, one_of
 from solitaire_envs.game import Game, Hidden, Observation, Reader, Record
 from solitaire_envs.spider import observation, play, rules
 from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import NO_CARD, rank_of
-from solitaire_envs.compiled import as_index, kernel
-from solitaire_envs.core.intrinsics import copy, fill
+from solitaire_envs.compiled import as_index, copy, fill, kernel
 from solitaire_envs.spider.actions import COLUMNS, move_action, split_action
 from solitaire_envs.spider.column import ranks_that_take
 from solitaire_envs.spider.rules import Table

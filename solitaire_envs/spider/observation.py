@@ -12,8 +12,7 @@ from solitaire_envs.cards import (
     rank_of,
     suit_of,
 )
-from solitaire_envs.compiled import as_index, as_int, kernel
-from solitaire_envs.core.intrinsics import copy, fill
+from solitaire_envs.compiled import as_index, as_int, copy, fill, kernel
 from solitaire_envs.game import POSSIBLE, Fault, Record
 from solitaire_envs.layout import Field, Layout
 from solitaire_envs.spider.actions import COLUMNS

@@ -3,8 +3,7 @@
 import numpy as np
 
 from solitaire_envs.cards import FACE_DOWN, KING, NO_CARD, Cards
-from solitaire_envs.compiled import as_int, kernel
-from solitaire_envs.core.intrinsics import fill
+from solitaire_envs.compiled import as_int, fill, kernel
 from solitaire_envs.game import POSSIBLE, Fault, Record, outcome_fields, record
 from solitaire_envs.spider import masks, repeats, rules
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, NO_ACTION, RESIGN

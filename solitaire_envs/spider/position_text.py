@@ -5,11 +5,19 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from solitaire_envs.cards import CODES, FACE_DOWN, NAMES, NO_CARD, SUITS, Cards, suit_count, suit_of
+from solitaire_envs.cards import (
+    CODES,
+    FACE_DOWN,
+    NAMES,
+    NO_CARD,
+    SUITS,
+    Cards,
+    Suits,
+    suit_count,
+    suit_of,
+)
 from solitaire_envs.errors import InputError
-from solitaire_envs.game import Array
-from solitaire_envs.notation import Position, PositionFormat
-from solitaire_envs.position_lines import (
+from solitaire_envs.formats.position_lines import (
     UNKNOWN,
     Card,
     Line,
@@ -22,6 +30,9 @@ from solitaire_envs.position_lines import (
     words_of,
     written_line,
 )
+from solitaire_envs.formats.written import quoted, spelled
+from solitaire_envs.game import Array
+from solitaire_envs.notation import Position, PositionFormat
 from solitaire_envs.spider import solvitaire
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import MOST_FACE_DOWN, TALLEST, follows_in_rank
@@ -29,8 +40,6 @@ from solitaire_envs.spider.observation import CARDS, FIRST_IN_STOCK, HIDDEN
 from solitaire_envs.spider.rules import CARDS as DECK_SIZE
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS, LAID_OUT, STOCK
 from solitaire_envs.spider.written_table import Pile, WrittenTable
-from solitaire_envs.suits import Suits
-from solitaire_envs.written import quoted, spelled
 
 HELP = """\
 Each numbered line is a column, from its covered card to the one at its open end.

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import FACE_DOWN, KING, ONE_RANK
-from solitaire_envs.compiled import as_index, as_int, kernel
-from solitaire_envs.core.deals import scramble
-from solitaire_envs.core.intrinsics import fill, lowest_bit
+from solitaire_envs.compiled import as_index, as_int, fill, kernel, lowest_bit, scramble
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.actions import COLUMNS, DEAL, move_action, move_of, split_action
 from solitaire_envs.spider.column import TALLEST, Column, cards_that_fit

@@ -3,8 +3,7 @@
 import numpy as np
 
 from solitaire_envs.cards import FIRST_CARD, KING, NO_CARD, Cards, rank_of, suit_of
-from solitaire_envs.compiled import as_index, as_int, kernel
-from solitaire_envs.core.intrinsics import copy, fill
+from solitaire_envs.compiled import as_index, as_int, copy, fill, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.actions import (
     COLUMNS,

@@ -11,10 +11,10 @@ from typing import Any
 
 from solitaire_envs.cards import ACE, KING, RANKS, rank_of, suit_of
 from solitaire_envs.errors import InputError
-from solitaire_envs.position_lines import Card
+from solitaire_envs.formats.position_lines import Card
+from solitaire_envs.formats.written import card_of, quoted
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.written_table import Pile, WrittenTable
-from solitaire_envs.written import card_of, quoted
 
 PILES, STOCK, FOUNDATIONS = "tableau piles", "stock", "foundations"
 _NUMBERED_RANK = re.compile("^(1[0-3]?)(?=.$)")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from solitaire_envs.position_lines import Card
+from solitaire_envs.formats.position_lines import Card
 
 
 class Pile(NamedTuple):

@@ -5,8 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from solitaire_agents import compare, evaluate, make, records, registry
-from solitaire_agents.open_cards import agent_under
+from solitaire_agents import compare, evaluate, make, records
+from solitaire_agents.interface.open_cards import agent_under
+from solitaire_agents.registry import factories
 from solitaire_envs import poker_slide
 
 POKER, SPIDER = "PokerSlide-v0", "Spider-1Suit-v0"
@@ -27,8 +28,10 @@ class Peeker:
 @pytest.fixture
 def peeker(monkeypatch):
     """A built-in agent, named peeker, that needs open cards."""
-    monkeypatch.setitem(registry.GENERAL_AGENTS, "peeker", "solitaire_agents.registry:Peeker")
-    monkeypatch.setattr(registry, "Peeker", Peeker, raising=False)
+    monkeypatch.setitem(
+        factories.GENERAL_AGENTS, "peeker", "solitaire_agents.registry.factories:Peeker"
+    )
+    monkeypatch.setattr(factories, "Peeker", Peeker, raising=False)
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from solitaire_agents.agent import Scratch
+from solitaire_agents.interface.agent import Scratch
 
 
 def test_a_second_thread_is_refused_only_while_the_first_is_inside():

@@ -8,8 +8,9 @@ from types import ModuleType
 import numpy as np
 import pytest
 
-from solitaire_envs.compiled import NOTICE, kernel
-from solitaire_envs.core.cache_key import cache_key
+from solitaire_envs.compiled import kernel
+from solitaire_envs.jit.cache_key import cache_key
+from solitaire_envs.jit.compiler import NOTICE
 
 PROGRAM = """
 from solitaire_envs.compiled import entry

@@ -8,8 +8,9 @@ import pytest
 
 from harness import ONE_ID_A_GAME
 from harness.flawed import FLAWS, define
-from solitaire_envs import Simulator, check_game, register_game, registry
+from solitaire_envs import Simulator, check_game, register_game
 from solitaire_envs.errors import InputError
+from solitaire_envs.registry import ids
 
 ENV_ID = "Flawed-v0"
 
@@ -24,7 +25,7 @@ def register(monkeypatch):
         register_game(ENV_ID, "harness.flawed:changed", 20)
 
     yield with_parts
-    del gym.registry[ENV_ID], registry._DEFINITIONS[ENV_ID]
+    del gym.registry[ENV_ID], ids._DEFINITIONS[ENV_ID]
 
 
 @pytest.mark.slow

@@ -7,7 +7,8 @@ import pytest
 from harness import ONE_ID_A_GAME, POKER_SLIDE, stacked
 from harness.positions import random_game, with_columns
 from reference.spider import DEAL, RESIGN, SPLIT
-from solitaire_envs.notation import RefusedError, notation_for
+from solitaire_envs.notation import RefusedError
+from solitaire_envs.registry.notations import notation_for
 
 KEEP = 80
 

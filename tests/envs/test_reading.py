@@ -10,7 +10,7 @@ from solitaire_envs import deck
 from solitaire_envs.cards import CODES, FACE_DOWN
 from solitaire_envs.core.reading import read_states
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import load_game
+from solitaire_envs.registry.ids import load_game
 
 SPIDER = "Spider-2Suit-v0"
 

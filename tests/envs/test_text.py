@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from harness import POKER_SLIDE, stacked
 from harness.positions import random_game, with_columns, written
 from solitaire_envs import ENV_IDS, deck, spider
-from solitaire_envs.decks import read_deck
 from solitaire_envs.errors import InputError
+from solitaire_envs.formats.decks import read_deck
 from solitaire_envs.text import describe, load_position, move_name, parse_move, parse_position
 
 ROOT = Path(__file__).parents[2]

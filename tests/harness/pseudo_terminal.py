@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from solitaire_envs.compiled import NOTICE
+from solitaire_envs.jit.compiler import NOTICE
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 PATIENCE = 600  # Seconds; the first hint compiles the planner.

@@ -10,10 +10,9 @@ from typing import Annotated
 
 import typer
 
-from solitaire_agents.printable import printable
-from solitaire_envs.core.extras import MissingExtraError
-from solitaire_envs.drawing.stand_ins import ERROR_HANDLER
+from solitaire_agents.records.printable import printable
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import ERROR_HANDLER, MissingExtraError
 
 COMMANDS = ("train", "eval", "compare", "watch", "play", "replay", "hint", "solve")
 USER_MISTAKE = 2

@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 
 from solitaire_agents import Result, evaluate
-from solitaire_agents.agent import AGENT_ENV_KWARGS
 from solitaire_agents.cli import options
 from solitaire_agents.cli.output import (
     player_text,
@@ -20,10 +19,11 @@ from solitaire_agents.cli.output import (
     title_text,
     with_interval,
 )
-from solitaire_agents.open_cards import agent_under
-from solitaire_agents.registry import make_from, share_keywords
-from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_agents.interface.agent import AGENT_ENV_KWARGS
+from solitaire_agents.interface.open_cards import agent_under
+from solitaire_agents.registry.factories import make_from, share_keywords
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import DEAL_SETS
 
 
 def eval(
@@ -60,7 +60,7 @@ def eval(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:
     """Play test deals, and print each agent's wins and score with 95% intervals."""
-    from solitaire_envs.decks import read_deck
+    from solitaire_envs.for_agents import read_deck
 
     cards = None if deck is None else read_deck(env_id, deck)
     given = options.agent_keywords(effort, objective, settings)

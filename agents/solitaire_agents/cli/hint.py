@@ -19,10 +19,10 @@ def hint(
     as_json: showing.Json = False,
 ) -> None:
     """Say what the planner would do in a position, as far as the next new card."""
-    from solitaire_agents.cli.move_list import MoveList
     from solitaire_agents.cli.start import start_of
+    from solitaire_agents.cli.terminal.move_list import MoveList
     from solitaire_agents.records import Header
-    from solitaire_agents.registry import make_from
+    from solitaire_agents.registry.factories import make_from
 
     start = start_of(env_id, deal, deck, position)
     planner = make_from("planner", env_id, 0, options.agent_keywords(effort, objective, settings))

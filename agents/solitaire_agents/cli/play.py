@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from solitaire_agents.cli import options, showing
-from solitaire_agents.printable import printable
-from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_agents.records.printable import printable
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import DEAL_SETS
 
 
 def play(
@@ -28,12 +28,12 @@ def play(
     max_episode_steps: options.MaxEpisodeSteps = None,
 ) -> None:
     """Play a game yourself, with typed moves, undo, and hints from the planner."""
-    from solitaire_agents.cli.play_loop import PlayLoop
     from solitaire_agents.cli.start import start_of
-    from solitaire_agents.description import description_of
+    from solitaire_agents.cli.terminal.play_loop import PlayLoop
     from solitaire_agents.records import Header, RecordWriter, Referee
-    from solitaire_agents.registry import make
-    from solitaire_envs.notation import notation_for
+    from solitaire_agents.registry.descriptions import description_of
+    from solitaire_agents.registry.factories import make
+    from solitaire_envs.for_agents import notation_for
 
     notation = notation_for(env_id)
     if position is not None and out is not None:

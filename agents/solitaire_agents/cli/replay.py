@@ -8,11 +8,11 @@ import typer
 
 from solitaire_agents.cli import showing
 from solitaire_agents.cli.output import exit_on_false_claim, player_text, settings_text
-from solitaire_agents.printable import printable
+from solitaire_agents.records.printable import printable
 from solitaire_envs.errors import InputError
 
 if TYPE_CHECKING:
-    from solitaire_agents.cli.board import Board
+    from solitaire_agents.cli.terminal.board import Board
     from solitaire_agents.records import GameRecord
 
 
@@ -36,9 +36,9 @@ def replay(
 ) -> None:
     """Show a recorded game, or check all the results in a record."""
     from solitaire_agents import records
-    from solitaire_agents.cli.board import Board
-    from solitaire_agents.cli.stepping import step_through
-    from solitaire_envs.drawing.terminal import Screen
+    from solitaire_agents.cli.terminal.board import Board
+    from solitaire_agents.cli.terminal.stepping import step_through
+    from solitaire_envs.for_agents import Screen
 
     if step + verify + (gif is not None) > 1:
         raise InputError("give only one of --step, --gif and --verify")
@@ -77,7 +77,7 @@ def replay(
 def _verify(file: Path) -> None:
     from solitaire_agents import records
     from solitaire_agents.records.coverage import deals_text
-    from solitaire_envs.drawing.words import plural
+    from solitaire_envs.for_agents import plural
 
     with exit_on_false_claim():
         header, covered = records.read_header(file), records.audit(file)
@@ -114,7 +114,7 @@ def _write_gif(path: Path, board: "Board", actions: list[int], delay: float) -> 
     import numpy as np
     from PIL import Image
 
-    from solitaire_agents.cli.gif import write_gif
+    from solitaire_agents.cli.terminal.gif import write_gif
 
     frames = (np.asarray(position.env.render()) for position in _positions(board, actions))
     write_gif(path, map(Image.fromarray, frames), delay)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from solitaire_agents.description import description_of
-from solitaire_agents.printable import printable
+from solitaire_agents.records.printable import printable
+from solitaire_agents.registry.descriptions import description_of
 from solitaire_envs.errors import InputError
 
 LONGEST_DELAY = 60

@@ -19,10 +19,10 @@ def solve(
     as_json: showing.Json = False,
 ) -> None:
     """Find the best line with every card known: a win, or the highest score."""
-    from solitaire_agents.cli.move_list import MoveList
     from solitaire_agents.cli.start import start_of
+    from solitaire_agents.cli.terminal.move_list import MoveList
     from solitaire_agents.records import Header
-    from solitaire_agents.registry import make_from
+    from solitaire_agents.registry.factories import make_from
     from solitaire_agents.solution import Solver
     from solitaire_envs.cards import FACE_DOWN
 

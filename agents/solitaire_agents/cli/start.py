@@ -3,14 +3,12 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from solitaire_agents.cli.board import Board
+from solitaire_agents.cli.terminal.board import Board
 from solitaire_agents.records import Header
-from solitaire_envs.cards import names
-from solitaire_envs.core.arguments import deal_number
-from solitaire_envs.decks import load_deck
+from solitaire_envs.cards import ENV_SUITS, Suits, names
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import deal_number, load_deck
 from solitaire_envs.notation import Position
-from solitaire_envs.suits import ENV_SUITS, Suits
 from solitaire_envs.text import load_position
 
 

@@ -9,7 +9,7 @@ import typer
 from solitaire_agents.cli import options
 from solitaire_agents.cli.output import print_table, progress_bar
 from solitaire_agents.cli.pasting import command_line
-from solitaire_agents.printable import printable
+from solitaire_agents.records.printable import printable
 
 INTERRUPTED = 130
 INIT_HELP = (
@@ -60,7 +60,7 @@ def train(
     tuning = options.parse_settings(changes)
 
     from solitaire_agents import learning
-    from solitaire_envs.registry import bare_id
+    from solitaire_envs.for_agents import bare_id
 
     folder = out or Path("runs", bare_id(env_id))
     try:

@@ -27,11 +27,10 @@ def watch(
 ) -> None:
     """Watch an agent play one game."""
     from solitaire_agents.cli.start import start_of
-    from solitaire_agents.open_cards import agent_under
+    from solitaire_agents.interface.open_cards import agent_under
     from solitaire_agents.records import Header
-    from solitaire_agents.registry import make_from
-    from solitaire_envs.drawing.terminal import Screen
-    from solitaire_envs.registry import bare_id
+    from solitaire_agents.registry.factories import make_from
+    from solitaire_envs.for_agents import Screen, bare_id
 
     delay = showing.delay_for(bare_id(env_id), delay)
     start = start_of(env_id, deal, deck, position, default=0)

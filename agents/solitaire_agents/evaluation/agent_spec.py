@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import Agent, check_agent
-from solitaire_agents.open_cards import ignores_open_cards, needs_open_cards
-from solitaire_agents.registry import Origin, make_from, origin_of
-from solitaire_agents.tensor_files import digest_of
+from solitaire_agents.interface.agent import Agent, check_agent
+from solitaire_agents.interface.open_cards import ignores_open_cards, needs_open_cards
+from solitaire_agents.registry.factories import Origin, make_from, origin_of
+from solitaire_agents.storage.tensor_files import digest_of
 from solitaire_envs.errors import InputError
 
 Policy = Callable[[NDArray[np.int8], NDArray[np.int8]], Any]

@@ -13,8 +13,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from solitaire_agents.evaluation.player import Job, Played, player_for
-from solitaire_envs.core.extras import MissingExtraError, needs_extra
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import MissingExtraError, needs_extra
 
 with needs_extra("ray"):
     import ray

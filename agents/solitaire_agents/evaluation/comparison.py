@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from solitaire_agents.description import description_of
 from solitaire_agents.evaluation import intervals
 from solitaire_agents.evaluation.intervals import Interval
 from solitaire_agents.records.coverage import Coverage, DealSpan, GameCounter
 from solitaire_agents.records.files import FilePath, read_header
 from solitaire_agents.records.lines import GameRecord, Header, differences
 from solitaire_agents.records.referee import verified_games
+from solitaire_agents.registry.descriptions import description_of
 from solitaire_envs.errors import InputError
 
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from solitaire_agents.agent import Agent, actions_of
 from solitaire_agents.evaluation.agent_spec import declared_digest
-from solitaire_agents.open_cards import agent_under
+from solitaire_agents.interface.agent import Agent, actions_of
+from solitaire_agents.interface.open_cards import agent_under
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.records.referee import result_of
-from solitaire_agents.registry import make_from
-from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_agents.registry.factories import make_from
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import DEAL_SETS
 
 # A spare slot is stepped too, so a copy of a running game there would show its hidden cards.
 SPARE_DEAL, _ = DEAL_SETS["train"]

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from solitaire_agents.description import description_of
 from solitaire_agents.evaluation import intervals
 from solitaire_agents.evaluation.intervals import Interval
 from solitaire_agents.records.lines import UNFINISHED, GameRecord, Header
+from solitaire_agents.registry.descriptions import description_of
 
 
 @dataclass(frozen=True)

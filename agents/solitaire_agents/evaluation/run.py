@@ -12,12 +12,12 @@ from solitaire_agents.evaluation.player import Job
 from solitaire_agents.evaluation.results import Result, Tally
 from solitaire_agents.evaluation.resuming import open_record
 from solitaire_agents.evaluation.workers import make_workers
-from solitaire_agents.open_cards import agent_under, ignores_open_cards
-from solitaire_agents.printable import printable
+from solitaire_agents.interface.open_cards import agent_under, ignores_open_cards
 from solitaire_agents.records import Header
 from solitaire_agents.records.lines import MAX_STEPS
-from solitaire_envs.core.arguments import DEAL_SETS, LAST_DEAL, one_of, whole_number
+from solitaire_agents.records.printable import printable
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import DEAL_SETS, LAST_DEAL, one_of, whole_number
 
 DEFAULT_GAMES = 1000
 MAX_GAMES = 10**9
@@ -65,7 +65,7 @@ def evaluate(
         out: a record to write, or to carry on from its last whole line.
         progress: called with the games done and the games in all.
     """
-    from solitaire_envs.decks import tidy_deck  # Loads numba.
+    from solitaire_envs.for_agents import tidy_deck  # Loads numba.
 
     for label, given in (("agent_kwargs", agent_kwargs), ("env_kwargs", env_kwargs)):
         if not isinstance(given, Mapping | None):

@@ -9,10 +9,10 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from solitaire_agents.agent import Agent
 from solitaire_agents.evaluation.player import Job, Played, Player, play_in_worker
-from solitaire_envs.core.arguments import whole_number
+from solitaire_agents.interface.agent import Agent
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import whole_number
 
 MAX_JOBS = 1024
 

@@ -4,7 +4,7 @@ Each registered game's policies and raw network are here too, under their class 
 `SpiderPolicy` and `SpiderRawNetwork`.
 """
 
-from solitaire_envs.core.extras import needs_extra
+from solitaire_envs.for_agents import needs_extra
 
 with needs_extra("train"):
     from solitaire_agents.learning import policies

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from stable_baselines3.common.policies import BasePolicy
 
-from solitaire_agents.agent import AGENT_ENV_KWARGS, checked_masks
+from solitaire_agents.interface.agent import AGENT_ENV_KWARGS, checked_masks
 from solitaire_agents.learning.evaluator import use_double_precision
 from solitaire_agents.learning.models import make_policy
 from solitaire_agents.learning.policies import GamePolicy
@@ -16,7 +16,7 @@ from solitaire_agents.learning.settings import Settings
 from solitaire_agents.learning.weights import Weights, read_weights, shipped_path
 from solitaire_agents.seeding import GameStreams
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import load_game
+from solitaire_envs.for_agents import load_game
 
 
 class PolicyAgent:

@@ -17,8 +17,8 @@ from solitaire_agents.learning.models import TrainingEnvs, make_policy, tensors_
 from solitaire_agents.learning.settings import Settings
 from solitaire_agents.learning.weights import BEST, PHASES, Weights
 from solitaire_agents.records import Header
-from solitaire_envs.core.arguments import DEAL_SETS
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import DEAL_SETS
 
 Row = dict[str, float]
 VALIDATION_SLOTS = 1000

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from solitaire_agents.description import description_of
 from solitaire_agents.learning.policies import policy_class
+from solitaire_agents.registry.descriptions import description_of
 
 _ON_POLICY = {
     "n_envs": 256,

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import Agent
+from solitaire_agents.interface.agent import Agent
 from solitaire_agents.learning.features import NEVER
 from solitaire_agents.learning.models import seed_for
 from solitaire_agents.learning.settings import Settings
-from solitaire_agents.registry import make
+from solitaire_agents.registry.factories import make
 
 EFFORT = 0.1  # More games of a weaker teacher teach more for the time.
 GAMES_AT_ONCE = 128

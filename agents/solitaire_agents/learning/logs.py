@@ -5,7 +5,7 @@ from typing import Any
 
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from solitaire_agents.atomic import errors_naming
+from solitaire_agents.storage.atomic import errors_naming
 
 
 class _EventFile(TensorBoardOutputFormat):

@@ -14,8 +14,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from solitaire_agents.learning.policies import policy_class
 from solitaire_agents.learning.settings import ALGORITHMS, Settings
 from solitaire_agents.learning.weights import OPTIMIZER, POLICY, Weights
-from solitaire_envs.core.arguments import one_of
-from solitaire_envs.registry import load_game
+from solitaire_envs.for_agents import load_game, one_of
 from solitaire_envs.sb3 import make_vec_env
 
 LOWEST_RATE = 0.02  # Of the full learning rate.

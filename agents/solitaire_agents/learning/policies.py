@@ -11,9 +11,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from solitaire_agents.description import DESCRIPTIONS, description_of
-from solitaire_envs.core.arguments import whole_number
+from solitaire_agents.registry.descriptions import DESCRIPTIONS, description_of
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import whole_number
 from solitaire_envs.layout import Layout
 
 WIDEST = 1024

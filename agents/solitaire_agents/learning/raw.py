@@ -7,8 +7,8 @@ from torch import Tensor
 
 from solitaire_agents.learning.features import NEVER
 from solitaire_agents.learning.policies import WIDEST, GamePolicy
-from solitaire_envs.core.arguments import positive_number, whole_number
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import positive_number, whole_number
 from solitaire_envs.layout import ONE_GAME, Layout
 
 HOTTEST = 1000

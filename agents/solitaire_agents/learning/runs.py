@@ -13,7 +13,6 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from solitaire_agents.atomic import write_whole
 from solitaire_agents.learning.curve import curve_picture, curve_table
 from solitaire_agents.learning.logs import event_files
 from solitaire_agents.learning.settings import Settings
@@ -25,7 +24,8 @@ from solitaire_agents.learning.weights import (
     read_settings,
     read_weights,
 )
-from solitaire_agents.printable import printable
+from solitaire_agents.records.printable import printable
+from solitaire_agents.storage.atomic import write_whole
 from solitaire_envs.errors import InputError
 
 ABOUT, CHECKPOINT, LOCK = "run.json", "checkpoint.safetensors", ".lock"

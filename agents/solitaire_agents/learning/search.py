@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import Scratch, checked_masks, new_games
-from solitaire_agents.description import description_of
+from solitaire_agents.interface.agent import Scratch, checked_masks, new_games
 from solitaire_agents.learning.agent import load_policy
 from solitaire_agents.learning.evaluator import Evaluator
 from solitaire_agents.learning.lookahead import Lookahead
 from solitaire_agents.learning.weights import path_of
+from solitaire_agents.registry.descriptions import description_of
 from solitaire_agents.seeding import game_seed
 from solitaire_envs import Simulator, States
-from solitaire_envs.core.arguments import positive_number, whole_number
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import load_game
+from solitaire_envs.for_agents import load_game, positive_number, whole_number
 
 MAX_EFFORT, MAX_ROLLOUT = 100, 1000
 GAMES_AT_ONCE = 128  # At effort 1. It bounds the memory.

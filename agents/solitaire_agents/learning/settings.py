@@ -8,14 +8,13 @@ from typing import Any
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 
-from solitaire_agents.description import description_of
 from solitaire_agents.learning.defaults import default_tuning
 from solitaire_agents.learning.policies import WIDEST, policy_class
 from solitaire_agents.learning.q_lambda import QLambda
 from solitaire_agents.learning.raw import HOTTEST
-from solitaire_envs.core.arguments import finite_number, flag, one_of, whole_number
+from solitaire_agents.registry.descriptions import description_of
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import bare_id
+from solitaire_envs.for_agents import bare_id, finite_number, flag, one_of, whole_number
 
 ALGORITHMS: dict[str, Any] = {
     "maskable-ppo": MaskablePPO,

@@ -17,9 +17,8 @@ from solitaire_agents.learning.logs import open_log
 from solitaire_agents.learning.models import choose_device, make_model, restore_optimizer
 from solitaire_agents.learning.settings import Settings, choose
 from solitaire_agents.learning.weights import Weights, file_of, path_of, read_weights
-from solitaire_envs.core.arguments import whole_number
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import bare_id
+from solitaire_envs.for_agents import bare_id, whole_number
 
 # How often each algorithm writes to TensorBoard: in updates, and for DQN in episodes.
 LOG_INTERVALS = {"maskable-ppo": 1, "ppo": 1, "a2c": 20, "dqn": 100, "q-lambda": 1}

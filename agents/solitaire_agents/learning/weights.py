@@ -14,11 +14,16 @@ from typing import Any
 import torch
 from stable_baselines3.common.policies import BasePolicy
 
-from solitaire_agents.description import DESCRIPTIONS, description_of
 from solitaire_agents.learning.settings import Settings, choose
-from solitaire_agents.tensor_files import check_format, digest_of, read_tensors, write_tensors
-from solitaire_envs.core.arguments import one_of
+from solitaire_agents.registry.descriptions import DESCRIPTIONS, description_of
+from solitaire_agents.storage.tensor_files import (
+    check_format,
+    digest_of,
+    read_tensors,
+    write_tensors,
+)
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import one_of
 
 FORMAT = 1
 BEST = "best.safetensors"

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from solitaire_agents.records.coverage import set_of
 from solitaire_agents.records.files import FilePath, read_games, read_header
 from solitaire_agents.records.referee import verified_games
-from solitaire_envs.core.arguments import whole_number
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import load_game
+from solitaire_envs.for_agents import load_game, whole_number
 
 MAX_BYTES = 4_000_000_000
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from solitaire_agents.records.lines import GameRecord, Header
-from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_envs.for_agents import DEAL_SETS
 
 _NO_SET = "other"
 _SET_WORDS = {"train": "training", _NO_SET: "unreserved"}

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from solitaire_agents.atomic import errors_naming
 from solitaire_agents.records.lines import GameRecord, Header, differences, strict_json
+from solitaire_agents.storage.atomic import errors_naming
 from solitaire_envs.errors import InputError
 
 FilePath = str | os.PathLike[str]

@@ -11,10 +11,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from solitaire_agents.agent import AGENT_ENV_KWARGS
-from solitaire_envs.core.arguments import deal_number, flag, one_of, whole_number
+from solitaire_agents.interface.agent import AGENT_ENV_KWARGS
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import bare_id, load_game
+from solitaire_envs.for_agents import bare_id, deal_number, flag, load_game, one_of, whole_number
 
 FORMAT = 1
 MAX_STEPS = 1_000_000  # So that a game fits a line.

@@ -7,7 +7,7 @@ from solitaire_agents.records.coverage import Coverage, GameCounter
 from solitaire_agents.records.files import FilePath, placed_games, read_header
 from solitaire_agents.records.lines import UNFINISHED, GameRecord, Header
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import load_game
+from solitaire_envs.for_agents import load_game
 
 
 class VerificationError(InputError):
@@ -49,7 +49,7 @@ class Referee:
         assisted: bool = False,
     ) -> GameRecord:
         """The record of the game that these actions make of the deal or the deck."""
-        from solitaire_envs.decks import tidy_deck  # Loads numba.
+        from solitaire_envs.for_agents import tidy_deck  # Loads numba.
 
         if (deal is None) == (deck is None):
             raise InputError("a game has either a deal or a deck; give one of them")

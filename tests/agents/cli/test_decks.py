@@ -10,7 +10,7 @@ import pytest
 import solitaire_envs
 from solitaire_agents.cli import main
 from solitaire_agents.records import find_game, verify
-from solitaire_envs.decks import read_deck, tidy_deck
+from solitaire_envs.formats.decks import read_deck, tidy_deck
 
 POKER = "PokerSlide-v0"
 CARDS = solitaire_envs.deck(POKER, 1_000_003)

@@ -8,7 +8,7 @@ from solitaire_agents import evaluate
 from solitaire_agents.cli import main
 from solitaire_agents.cli.options import parse_settings
 from solitaire_agents.records import read_header
-from solitaire_agents.registry import share_keywords
+from solitaire_agents.registry.factories import share_keywords
 
 POKER = "PokerSlide-v0"
 GREEDY = ["eval", POKER, "--agent=greedy"]

@@ -10,7 +10,8 @@ from harness import POKER_SLIDE, stacked
 from harness.positions import with_columns
 from harness.pseudo_terminal import on_terminal
 from reference.spider import DEAL, SPLIT
-from solitaire_agents import GameDescription, description, records, registry
+from solitaire_agents import GameDescription, records
+from solitaire_agents.registry import descriptions, factories
 from solitaire_envs import notation, text
 from solitaire_envs.poker_slide import notation as poker_notation
 
@@ -125,7 +126,7 @@ class NotedAdviser:
 
 def test_the_planner_starts_afresh_unless_its_last_hint_was_taken(solitaire, monkeypatch, out):
     monkeypatch.setattr(NotedAdviser, "firsts", [])
-    monkeypatch.setattr(registry, "make", lambda name, env_id: NotedAdviser(env_id, 0))
+    monkeypatch.setattr(factories, "make", lambda name, env_id: NotedAdviser(env_id, 0))
     typed = ["h", "h", "", "", "h", "l0", "h", "u", "u", "h"]
     _, shown, _ = solitaire("play", POKER_SLIDE, "--deal", 0, "--out", out, typed=typed)
     assert "Hint: b4 (8♦ into column 4 from the bottom). Enter plays it." in shown
@@ -168,7 +169,7 @@ def test_a_file_that_cannot_take_the_game_is_refused_before_it_starts(solitaire,
 
 
 def test_a_game_with_only_typed_moves_is_played_without_hints_or_positions(solitaire, monkeypatch):
-    monkeypatch.setitem(description.DESCRIPTIONS, POKER_SLIDE, GameDescription())
+    monkeypatch.setitem(descriptions.DESCRIPTIONS, POKER_SLIDE, GameDescription())
     moves_only = notation.Notation(*poker_notation.NOTATION[:4])
     monkeypatch.setattr(poker_notation, "NOTATION", moves_only)
     bare = dataclasses.replace(text.load_game(POKER_SLIDE), hidden=None, reader=None)

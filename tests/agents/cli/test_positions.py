@@ -10,7 +10,8 @@ import pytest
 
 from harness import POKER_SLIDE, stacked
 from harness.positions import label, written
-from solitaire_agents import make, registry
+from solitaire_agents import make
+from solitaire_agents.registry import factories
 from solitaire_agents.solution import Solution
 from solitaire_envs import deck, text
 
@@ -111,7 +112,7 @@ def test_a_solved_line_replays_and_is_the_same_for_each_way_to_give_the_game(
 
 def solver_that_answers(monkeypatch, *solution):
     solver = type("Scripted", (), {"solve": lambda self, observation: Solution(*solution)})
-    monkeypatch.setattr(registry, "make_from", lambda *arguments: solver())
+    monkeypatch.setattr(factories, "make_from", lambda *arguments: solver())
 
 
 @pytest.mark.parametrize("exhaustive", [False, True])

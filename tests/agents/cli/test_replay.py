@@ -11,7 +11,7 @@ import solitaire_agents
 from harness import POKER_SLIDE
 from harness.pseudo_terminal import on_terminal
 from solitaire_agents import records
-from solitaire_agents.cli.gif import write_gif
+from solitaire_agents.cli.terminal.gif import write_gif
 
 
 @pytest.fixture

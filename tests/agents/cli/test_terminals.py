@@ -10,7 +10,7 @@ from harness import POKER_SLIDE, stacked
 from harness.pseudo_terminal import on_terminal, screen_after
 from solitaire_agents import records
 from solitaire_agents.cli import main
-from solitaire_envs.compiled import NOTICE
+from solitaire_envs.jit.compiler import NOTICE
 
 TALL = stacked.tallest_column()
 

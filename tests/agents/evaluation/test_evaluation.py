@@ -5,8 +5,8 @@ import pytest
 import scipy
 
 from solitaire_agents import evaluate, make
-from solitaire_agents.description import DESCRIPTIONS
 from solitaire_agents.records import read_games, read_header, verify
+from solitaire_agents.registry.descriptions import DESCRIPTIONS
 
 POKER, SPIDER = "PokerSlide-v0", "Spider-1Suit-v0"
 

@@ -9,7 +9,6 @@ import torch
 
 from solitaire_agents import GameDescription, evaluate, make
 from solitaire_agents.cli import main
-from solitaire_agents.description import DESCRIPTIONS
 from solitaire_agents.learning import (
     PokerSlideRawNetwork,
     PokerSlideRawPolicy,
@@ -24,6 +23,7 @@ from solitaire_agents.learning.features import NEVER
 from solitaire_agents.learning.models import make_policy
 from solitaire_agents.learning.settings import choose
 from solitaire_agents.learning.weights import read_weights
+from solitaire_agents.registry.descriptions import DESCRIPTIONS
 from solitaire_envs import poker_slide, sample_actions, spider
 from solitaire_envs.cards import FIRST_CARD
 from solitaire_envs.errors import InputError

@@ -12,9 +12,9 @@ from filelock import FileLock
 from torch.utils.tensorboard import SummaryWriter
 
 from solitaire_agents.cli.pasting import command_line
-from solitaire_agents.description import DESCRIPTIONS, GameDescription
 from solitaire_agents.learning import train, training
 from solitaire_agents.learning.weights import read_weights
+from solitaire_agents.registry.descriptions import DESCRIPTIONS, GameDescription
 
 POKER = "PokerSlide-v0"
 TINY = {"steps": 256, "checkpoint_every": 128, "validation_games": 4}

@@ -13,8 +13,8 @@ from harness.positions import label, played, random_game, scripted, with_columns
 from harness.pseudo_terminal import COLOUR
 from reference.spider import DEAL, RESIGN, SPLIT
 from solitaire_envs import ENV_IDS
+from solitaire_envs.cards import Suits
 from solitaire_envs.drawing import words
-from solitaire_envs.suits import Suits
 
 SPIDER = "Spider-4Suit-v0"
 KEEP = 80

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents.description import GameDescription
+from solitaire_agents.registry.descriptions import GameDescription
 
 AGENTS = {
     "greedy": f"{__name__}.greedy:GreedyPokerSlide",

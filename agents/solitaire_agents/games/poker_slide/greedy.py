@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import checked_masks
-from solitaire_agents.games.bits import any_legal
+from solitaire_agents.baselines.bits import any_legal
+from solitaire_agents.interface.agent import checked_masks
 from solitaire_envs.cards import Cards
-from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.core.intrinsics import copy
+from solitaire_envs.compiled import copy, entry, kernel
 from solitaire_envs.game import POSSIBLE, Array, Fault, refuse_fault
 from solitaire_envs.poker_slide import CARDS
 from solitaire_envs.poker_slide.actions import ACTIONS, FROM_STOCK, TO_RESERVE, push_of

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import Scratch, checked_masks, new_games
-from solitaire_agents.games.bits import any_legal
+from solitaire_agents.baselines.bits import any_legal
+from solitaire_agents.interface.agent import Scratch, checked_masks, new_games
 from solitaire_envs.cards import rank_of, suit_count, suit_of
 from solitaire_envs.compiled import entry, kernel
+from solitaire_envs.for_agents import load_game
 from solitaire_envs.game import POSSIBLE, Array, Fault, Record, refuse_fault
-from solitaire_envs.registry import load_game
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import ACTIONS, DEAL, NO_ACTION, RESIGN
 from solitaire_envs.spider.column import Column

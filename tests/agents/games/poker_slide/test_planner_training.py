@@ -3,7 +3,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from solitaire_agents.games.poker_slide.planner import features, learning, shapes, storage, train
-from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_envs.checks.arguments import DEAL_SETS
 
 
 @pytest.mark.slow

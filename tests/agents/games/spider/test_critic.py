@@ -15,9 +15,9 @@ from solitaire_agents.games.spider.planner.network import chance_of
 from solitaire_agents.games.spider.planner.searcher import Searcher
 from solitaire_agents.games.spider.planner.selfplay import training_env
 from solitaire_agents.games.spider.planner.tree import UNEVALUATED
-from solitaire_agents.tensor_files import read_tensors, write_tensors
+from solitaire_agents.storage.tensor_files import read_tensors, write_tensors
 from solitaire_envs.cards import FIRST_CARD
-from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_envs.checks.arguments import DEAL_SETS
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import DEAL
 

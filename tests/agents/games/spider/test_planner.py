@@ -12,7 +12,7 @@ from solitaire_agents.games.spider.planner import budget
 from solitaire_agents.games.spider.planner.budget import ONE_SUIT, SEVERAL_SUITS, budget_of
 from solitaire_agents.games.spider.planner.candidates import MOST_CANDIDATES
 from solitaire_envs import text
-from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_envs.checks.arguments import DEAL_SETS
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import RESIGN
 

@@ -12,7 +12,7 @@ from solitaire_agents.games.spider.planner.gradient import add_gradient, forward
 from solitaire_agents.games.spider.planner.network import FORMULA_POINTS, NETWORK, chance_of
 from solitaire_agents.games.spider.planner.plan import Planner
 from solitaire_agents.games.spider.planner.selfplay import play_and_study, study
-from solitaire_agents.tensor_files import read_tensors, write_tensors
+from solitaire_agents.storage.tensor_files import read_tensors, write_tensors
 from solitaire_envs.cards import NO_CARD
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import DEAL

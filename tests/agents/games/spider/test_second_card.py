@@ -11,7 +11,7 @@ from solitaire_agents.games.spider.planner.second_card import search_two_cards
 from solitaire_agents.games.spider.planner.tree import BEFORE_CARD
 from solitaire_envs import Simulator
 from solitaire_envs.cards import FIRST_CARD
-from solitaire_envs.core.arguments import DEAL_SETS
+from solitaire_envs.checks.arguments import DEAL_SETS
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import DEAL
 

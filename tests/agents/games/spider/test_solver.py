@@ -12,7 +12,7 @@ from solitaire_agents.games.spider.solver.replay import played_to_the_end
 from solitaire_envs.cards import CODES, FACE_DOWN, RANKS, SUITS
 from solitaire_envs.core.reading import read_states
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import load_game
+from solitaire_envs.registry.ids import load_game
 from solitaire_envs.spider import OPEN_CARDS
 from solitaire_envs.spider.actions import DEAL, RESIGN
 

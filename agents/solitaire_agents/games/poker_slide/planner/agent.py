@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import checked_masks
 from solitaire_agents.games.poker_slide.planner.plan import Planner
 from solitaire_agents.games.poker_slide.planner.storage import shipped_weights
-from solitaire_envs.core.arguments import one_of, positive_number, whole_number
-from solitaire_envs.core.reading import read_states
+from solitaire_agents.interface.agent import checked_masks
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import one_of, positive_number, read_states, whole_number
 from solitaire_envs.poker_slide import CARDS, define
 from solitaire_envs.poker_slide.actions import ACTIONS
 

@@ -23,8 +23,7 @@ from solitaire_agents.games.poker_slide.planner.shapes import CARDS_AT_HOME, SHA
 from solitaire_agents.games.poker_slide.planner.targets import CARDS_NEEDED, KIND_POINTS
 from solitaire_agents.games.poker_slide.planner.value import base_value, counted_lines
 from solitaire_envs.cards import NO_CARD, Cards, pack
-from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.core.deals import shuffle
+from solitaire_envs.compiled import entry, kernel, shuffle
 from solitaire_envs.poker_slide import rules
 
 PACK = pack(suits=4, copies=1)

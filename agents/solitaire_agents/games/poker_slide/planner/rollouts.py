@@ -18,8 +18,7 @@ from solitaire_agents.games.poker_slide.planner.search import (
     work_arrays,
 )
 from solitaire_agents.games.poker_slide.planner.shapes import SHAPES
-from solitaire_envs.compiled import entry
-from solitaire_envs.core.deals import shuffled
+from solitaire_envs.compiled import entry, shuffled
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import ACTIONS
 from solitaire_envs.poker_slide.rules import STOCK

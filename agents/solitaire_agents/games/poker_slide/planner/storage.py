@@ -10,7 +10,12 @@ from numpy.typing import NDArray
 
 from solitaire_agents.games.poker_slide.planner import features
 from solitaire_agents.games.poker_slide.planner.features import Weights
-from solitaire_agents.tensor_files import check_format, check_shapes, read_tensors, write_tensors
+from solitaire_agents.storage.tensor_files import (
+    check_format,
+    check_shapes,
+    read_tensors,
+    write_tensors,
+)
 from solitaire_envs.errors import InputError
 
 FORMAT, VERSION = "poker-slide-planner", 1

@@ -14,9 +14,9 @@ import numpy as np
 from solitaire_agents.games.poker_slide.planner import storage
 from solitaire_agents.games.poker_slide.planner.features import WEIGHTS, Weights
 from solitaire_agents.games.poker_slide.planner.learning import first_weights, learn
-from solitaire_agents.printable import printable
-from solitaire_envs.core.arguments import DEAL_SETS, whole_number
+from solitaire_agents.records.printable import printable
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import DEAL_SETS, whole_number
 
 GAMES = 800_000
 GAMES_A_CHECKPOINT = 20_000

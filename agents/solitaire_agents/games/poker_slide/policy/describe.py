@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.bits import EVERY_CARD, bit
+from solitaire_agents.baselines.bits import EVERY_CARD, bit
 from solitaire_agents.games.poker_slide.policy.lines import LINE_ROW, OUTSIDE, write_line
 from solitaire_envs.cards import FIRST_CARD, NO_CARD
 from solitaire_envs.compiled import entry, kernel

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from solitaire_agents.games.bits import EVERY_CARD, SPADES, bit, has
+from solitaire_agents.baselines.bits import EVERY_CARD, SPADES, bit, has
 from solitaire_agents.learning.features import row_of
 from solitaire_envs.cards import ACE, KING, ONE_RANK
-from solitaire_envs.compiled import kernel
-from solitaire_envs.core.intrinsics import count_bits
+from solitaire_envs.compiled import count_bits, kernel
 from solitaire_envs.game import Record
 from solitaire_envs.poker_slide import hands
 from solitaire_envs.poker_slide.actions import SIZE

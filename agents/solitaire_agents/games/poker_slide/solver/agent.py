@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from solitaire_agents.games.poker_slide.solver.beam import BeamSearch
 from solitaire_agents.games.poker_slide.solver.nodes import final_score
 from solitaire_agents.solution import Solution, Solver
-from solitaire_envs.core.arguments import positive_number, whole_number
-from solitaire_envs.core.reading import read_states
+from solitaire_envs.for_agents import positive_number, read_states, whole_number
 from solitaire_envs.poker_slide import define
 from solitaire_envs.poker_slide.actions import ACTIONS
 

@@ -12,8 +12,7 @@ from solitaire_agents.games.poker_slide.planner.value import (
     rate_plays,
     score_last_plays,
 )
-from solitaire_envs.compiled import as_int, entry, kernel
-from solitaire_envs.core.deals import scramble
+from solitaire_envs.compiled import as_int, entry, kernel, scramble
 from solitaire_envs.game import Record, record
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import RESERVES

@@ -4,8 +4,7 @@ import numpy as np
 
 from solitaire_agents.games.spider.planner.candidates import MOST_MOVES
 from solitaire_agents.games.spider.planner.view import fingerprint
-from solitaire_envs.compiled import as_int, entry, kernel
-from solitaire_envs.core.intrinsics import copy_record
+from solitaire_envs.compiled import as_int, copy_record, entry, kernel
 from solitaire_envs.game import Array, Record, record
 from solitaire_envs.spider import rules
 from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN, move_action, split_action

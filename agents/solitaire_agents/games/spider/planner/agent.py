@@ -5,17 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import Scratch, checked_masks, new_games
 from solitaire_agents.games.spider.planner.actions import PLAN
 from solitaire_agents.games.spider.planner.budget import SEVERAL_SUITS, style_of
 from solitaire_agents.games.spider.planner.critic.files import SHIPPED_CRITIC, load_critic
 from solitaire_agents.games.spider.planner.evaluators import load_evaluator, shipped_path
 from solitaire_agents.games.spider.planner.plan import Planner
-from solitaire_agents.tensor_files import digest_of
+from solitaire_agents.interface.agent import Scratch, checked_masks, new_games
+from solitaire_agents.storage.tensor_files import digest_of
 from solitaire_envs.cards import suit_count
-from solitaire_envs.core.arguments import positive_number
+from solitaire_envs.for_agents import load_game, positive_number
 from solitaire_envs.game import refuse_fault
-from solitaire_envs.registry import load_game
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import ACTIONS
 from solitaire_envs.spider.observation import FAULTS

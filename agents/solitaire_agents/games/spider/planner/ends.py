@@ -36,8 +36,7 @@ from solitaire_agents.games.spider.planner.tree import (
     is_end,
     kind_of,
 )
-from solitaire_envs.compiled import inlined_kernel, kernel
-from solitaire_envs.core.intrinsics import add_floats
+from solitaire_envs.compiled import add_floats, inlined_kernel, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.actions import COLUMNS
 

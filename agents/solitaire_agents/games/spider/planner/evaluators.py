@@ -14,7 +14,7 @@ from solitaire_agents.games.spider.planner.network import (
     NETWORK,
     WHOLE_UNITS,
 )
-from solitaire_agents.tensor_files import (
+from solitaire_agents.storage.tensor_files import (
     Tensors,
     check_format,
     check_shapes,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from solitaire_agents.games.spider.planner.network import chance_of
 from solitaire_envs.cards import FIRST_CARD, KING, Cards
-from solitaire_envs.core.deals import shuffled
+from solitaire_envs.compiled import shuffled
 from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import COLUMNS
 

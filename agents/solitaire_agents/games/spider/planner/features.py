@@ -10,8 +10,7 @@ from solitaire_agents.games.spider.planner.numbering import Numbering
 from solitaire_agents.games.spider.planner.positions import Position
 from solitaire_agents.games.spider.planner.view import is_turning
 from solitaire_envs.cards import ACE, KING, rank_of, suit_of
-from solitaire_envs.compiled import as_int, inlined_kernel, kernel
-from solitaire_envs.core.intrinsics import count_bits
+from solitaire_envs.compiled import as_int, count_bits, inlined_kernel, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.column import MOST_FACE_DOWN, Column, follows_in_rank, follows_in_suit
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS

@@ -23,8 +23,7 @@ from solitaire_agents.games.spider.planner.network import (
     set_outputs,
 )
 from solitaire_agents.games.spider.planner.selfplay import LOST, SIBLINGS, WON, Decision
-from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.core.intrinsics import add_floats
+from solitaire_envs.compiled import add_floats, entry, kernel
 from solitaire_envs.game import Array, Record, record
 
 FORWARD_PASS = record(

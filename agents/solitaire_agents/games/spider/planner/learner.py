@@ -10,8 +10,8 @@ from solitaire_agents.games.spider.planner.features import FEATURES, STAGES
 from solitaire_agents.games.spider.planner.gradient import add_gradient, forward_passes
 from solitaire_agents.games.spider.planner.network import HEADS, NETWORK, OUTPUTS, WHOLE_UNITS
 from solitaire_agents.games.spider.planner.selfplay import Game
-from solitaire_agents.tensor_files import Tensors
-from solitaire_envs.core.extras import needs_extra
+from solitaire_agents.storage.tensor_files import Tensors
+from solitaire_envs.for_agents import needs_extra
 
 with needs_extra("train"):
     import torch

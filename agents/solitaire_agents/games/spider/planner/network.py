@@ -19,8 +19,7 @@ from solitaire_agents.games.spider.planner.features import (
     feature_at,
 )
 from solitaire_agents.games.spider.planner.formula import FORMULA
-from solitaire_envs.compiled import inlined_kernel, kernel
-from solitaire_envs.core.intrinsics import add_floats
+from solitaire_envs.compiled import add_floats, inlined_kernel, kernel
 from solitaire_envs.game import Record, record
 
 Network = Record

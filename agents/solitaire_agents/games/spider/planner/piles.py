@@ -8,9 +8,16 @@ import numpy as np
 from solitaire_agents.games.spider.planner.formula import Formula, column_worth
 from solitaire_agents.games.spider.planner.view import is_turning
 from solitaire_envs.cards import KING, NO_CARD, rank_of, suit_of
-from solitaire_envs.compiled import as_int, inlined_kernel, kernel
-from solitaire_envs.core.deals import GOLDEN_GAMMA, scramble
-from solitaire_envs.core.intrinsics import copy, copy_record, fill
+from solitaire_envs.compiled import (
+    GOLDEN_GAMMA,
+    as_int,
+    copy,
+    copy_record,
+    fill,
+    inlined_kernel,
+    kernel,
+    scramble,
+)
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.column import COLUMN, Column, put_run, settle, take_run
 from solitaire_envs.spider.repeats import column_key, run_key

@@ -5,8 +5,7 @@ import numpy as np
 from solitaire_agents.games.spider.planner.formula import Formula
 from solitaire_agents.games.spider.planner.piles import Piles, pile_of, pile_showing, pile_with
 from solitaire_envs.cards import FIRST_CARD, Cards
-from solitaire_envs.compiled import as_int, kernel
-from solitaire_envs.core.intrinsics import copy
+from solitaire_envs.compiled import as_int, copy, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.rules import Table

@@ -36,8 +36,7 @@ from solitaire_agents.games.spider.planner.tree import (
     takers,
 )
 from solitaire_envs.cards import rank_of
-from solitaire_envs.compiled import as_index, as_int, inlined_kernel, kernel
-from solitaire_envs.core.intrinsics import lowest_bit
+from solitaire_envs.compiled import as_index, as_int, inlined_kernel, kernel, lowest_bit
 from solitaire_envs.spider.actions import COLUMNS, DEAL
 from solitaire_envs.spider.column import TALLEST, cards_that_fit
 from solitaire_envs.spider.rules import FOUNDATIONS

@@ -24,10 +24,9 @@ from solitaire_agents.games.spider.planner.tree import (
 )
 from solitaire_agents.games.spider.planner.workspace import go_to
 from solitaire_envs.cards import Cards
-from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.core.arguments import DEAL_SETS, whole_number
-from solitaire_envs.core.deals import draw_below
+from solitaire_envs.compiled import draw_below, entry, kernel
 from solitaire_envs.env import SolitaireEnv
+from solitaire_envs.for_agents import DEAL_SETS, whole_number
 from solitaire_envs.game import Array, Record, record
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import COLUMNS, DEAL

@@ -26,9 +26,9 @@ from solitaire_agents.games.spider.planner.selfplay import (
     play_and_study,
     training_env,
 )
-from solitaire_agents.tensor_files import read_tensors, write_tensors
-from solitaire_envs.core.arguments import positive_number, whole_number
+from solitaire_agents.storage.tensor_files import read_tensors, write_tensors
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import positive_number, whole_number
 from solitaire_envs.spider.rules import DEALS
 
 GAMES_A_ROUND = 500

@@ -9,8 +9,7 @@ from solitaire_agents.games.spider.planner.piles import (
 )
 from solitaire_agents.games.spider.planner.positions import POSITION
 from solitaire_envs.cards import ACE, KING
-from solitaire_envs.compiled import inlined_kernel, kernel
-from solitaire_envs.core.intrinsics import count_bits
+from solitaire_envs.compiled import count_bits, inlined_kernel, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.rules import columns_allow_deal

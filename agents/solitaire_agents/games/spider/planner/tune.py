@@ -29,8 +29,8 @@ from solitaire_agents.games.spider.planner.selfplay import (
     training_env,
 )
 from solitaire_envs.cards import KING
-from solitaire_envs.core.arguments import whole_number
 from solitaire_envs.env import SolitaireEnv
+from solitaire_envs.for_agents import whole_number
 from solitaire_envs.game import Array
 from solitaire_envs.spider import CARDS
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from solitaire_envs.cards import FACE_DOWN
-from solitaire_envs.compiled import kernel
-from solitaire_envs.core.deals import scramble
+from solitaire_envs.compiled import kernel, scramble
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import Column
 from solitaire_envs.spider.repeats import column_key

@@ -16,8 +16,7 @@ from solitaire_agents.games.spider.planner.search import explore
 from solitaire_agents.games.spider.planner.tree import SEARCH
 from solitaire_agents.games.spider.planner.view import fingerprint
 from solitaire_envs.cards import Cards
-from solitaire_envs.compiled import as_int, entry, kernel
-from solitaire_envs.core.intrinsics import copy, copy_record
+from solitaire_envs.compiled import as_int, copy, copy_record, entry, kernel
 from solitaire_envs.game import POSSIBLE, Array, Fault, Record, record
 from solitaire_envs.spider import rules
 from solitaire_envs.spider.actions import COLUMNS

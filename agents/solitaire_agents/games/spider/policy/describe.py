@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.bits import SPADES, has
+from solitaire_agents.baselines.bits import SPADES, has
 from solitaire_agents.games.spider.policy.piles import (
     BOARD,
     PILE,
@@ -15,8 +15,7 @@ from solitaire_agents.games.spider.policy.piles import (
 )
 from solitaire_agents.learning.features import row_of
 from solitaire_envs.cards import ACE, FACE_DOWN, KING, Cards, rank_of
-from solitaire_envs.compiled import as_int, entry, kernel
-from solitaire_envs.core.intrinsics import count_bits
+from solitaire_envs.compiled import as_int, count_bits, entry, kernel
 from solitaire_envs.game import POSSIBLE, Record
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, FIRST_SPLIT, move_of, split_of

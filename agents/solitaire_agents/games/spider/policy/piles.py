@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.bits import bit
+from solitaire_agents.baselines.bits import bit
 from solitaire_envs.cards import FACE_DOWN, NO_CARD, ONE_RANK, Cards, rank_of
-from solitaire_envs.compiled import kernel
-from solitaire_envs.core.intrinsics import count_bits
+from solitaire_envs.compiled import count_bits, kernel
 from solitaire_envs.game import Record
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import follows_in_rank, follows_in_suit

@@ -9,17 +9,15 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import Scratch
 from solitaire_agents.games.spider.solver.replay import played_to_the_end
 from solitaire_agents.games.spider.solver.search import SEARCH, explore
 from solitaire_agents.games.spider.solver.shorten import NEAR_SLOTS, shorten
 from solitaire_agents.games.spider.solver.tree import MOST_NODES
+from solitaire_agents.interface.agent import Scratch
 from solitaire_agents.solution import Solution, Solver
 from solitaire_envs.compiled import entry
-from solitaire_envs.core.arguments import positive_number, whole_number
-from solitaire_envs.core.reading import read_states
+from solitaire_envs.for_agents import bare_id, load_game, positive_number, read_states, whole_number
 from solitaire_envs.game import Array, record
-from solitaire_envs.registry import bare_id, load_game
 from solitaire_envs.spider.rules import FOUNDATIONS
 
 POSITIONS = 50_000_000  # In all attempts together, at effort 1.

@@ -4,9 +4,7 @@ import numpy as np
 
 from solitaire_agents.games.spider.best_first import NO_KEY, clear, slot_of
 from solitaire_agents.games.spider.solver.formula import column_worth
-from solitaire_envs.compiled import as_int, kernel
-from solitaire_envs.core.deals import GOLDEN_GAMMA, scramble
-from solitaire_envs.core.intrinsics import copy_record
+from solitaire_envs.compiled import GOLDEN_GAMMA, as_int, copy_record, kernel, scramble
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS
 from solitaire_envs.spider.column import COLUMN, TALLEST, Column, put_run, settle, take_run

@@ -5,7 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from solitaire_agents.games.spider.planner.critic.network import CRITIC
-from solitaire_agents.tensor_files import check_format, check_shapes, read_tensors, write_tensors
+from solitaire_agents.storage.tensor_files import (
+    check_format,
+    check_shapes,
+    read_tensors,
+    write_tensors,
+)
 from solitaire_envs.game import Array
 
 FORMAT = "1"

@@ -17,8 +17,7 @@ from solitaire_agents.games.spider.planner.critic.network import (
     correction_of,
 )
 from solitaire_agents.games.spider.planner.network import chance_of
-from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.core.intrinsics import add_floats, add_products, add_weighted_rows
+from solitaire_envs.compiled import add_floats, add_products, add_weighted_rows, entry, kernel
 from solitaire_envs.game import Array, Record, record
 
 CONTRAST = 8.0  # The weight of the differences between ends, against that of their level.

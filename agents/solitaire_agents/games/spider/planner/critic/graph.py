@@ -9,8 +9,7 @@ from solitaire_agents.games.spider.planner.critic.sketch import MOST_RUNS, Sketc
 from solitaire_agents.games.spider.planner.features import STAGES
 from solitaire_agents.games.spider.planner.numbering import Numbering
 from solitaire_envs.cards import ACE, KING
-from solitaire_envs.compiled import as_int, inlined_kernel, kernel
-from solitaire_envs.core.intrinsics import count_bits
+from solitaire_envs.compiled import as_int, count_bits, inlined_kernel, kernel
 from solitaire_envs.game import Record, record
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import MOST_FACE_DOWN

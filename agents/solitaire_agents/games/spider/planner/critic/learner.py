@@ -10,8 +10,8 @@ from solitaire_agents.games.spider.planner.critic.network import (
     WIDTH,
     aligned_zeros,
 )
-from solitaire_agents.tensor_files import Tensors
-from solitaire_envs.core.extras import needs_extra
+from solitaire_agents.storage.tensor_files import Tensors
+from solitaire_envs.for_agents import needs_extra
 from solitaire_envs.game import Array
 
 with needs_extra("train"):

@@ -19,8 +19,7 @@ from solitaire_agents.games.spider.planner.network import chance_of
 from solitaire_agents.games.spider.planner.searcher import Searcher
 from solitaire_agents.games.spider.planner.tree import BEFORE_CARD, LOG_ODDS_A_MOVE, NO_END, dequeue
 from solitaire_envs.cards import FIRST_CARD, Cards
-from solitaire_envs.compiled import entry
-from solitaire_envs.core.deals import draw_below
+from solitaire_envs.compiled import draw_below, entry
 from solitaire_envs.game import Array, record
 from solitaire_envs.spider.actions import COLUMNS
 

@@ -11,8 +11,7 @@ from solitaire_agents.games.spider.planner.critic.graph import (
     build_graph,
 )
 from solitaire_agents.games.spider.planner.critic.sketch import Sketch
-from solitaire_envs.compiled import kernel
-from solitaire_envs.core.intrinsics import add_floats, add_products, add_weighted_rows
+from solitaire_envs.compiled import add_floats, add_products, add_weighted_rows, kernel
 from solitaire_envs.game import Array, Record, record
 
 Critic = Record

@@ -20,9 +20,9 @@ from solitaire_agents.games.spider.planner.critic.lessons import LESSON, Course,
 from solitaire_agents.games.spider.planner.evaluators import load_evaluator, shipped_path
 from solitaire_agents.games.spider.planner.searcher import Searcher
 from solitaire_agents.games.spider.planner.selfplay import first_training_deal, training_env
-from solitaire_agents.tensor_files import read_tensors, write_tensors
-from solitaire_envs.core.arguments import whole_number
+from solitaire_agents.storage.tensor_files import read_tensors, write_tensors
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import whole_number
 from solitaire_envs.game import Array
 from solitaire_envs.spider import CARDS
 

@@ -2,11 +2,10 @@
 
 from rich.text import Text
 
-from solitaire_agents.agent import Agent
-from solitaire_agents.cli.board import Board
+from solitaire_agents.cli.terminal.board import Board
+from solitaire_agents.interface.agent import Agent
 from solitaire_envs import text
-from solitaire_envs.drawing import words
-from solitaire_envs.drawing.terminal import Screen
+from solitaire_envs.for_agents import Screen, words
 from solitaire_envs.notation import Notation, RefusedError
 
 HINT_KEY, OTHER_KEYS = "h hint", "u undo · ? help · q quit"

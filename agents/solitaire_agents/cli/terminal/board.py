@@ -7,17 +7,15 @@ from typing import Any, cast
 import numpy as np
 from rich.text import Text
 
-from solitaire_agents.agent import Agent, actions_of
+from solitaire_agents.interface.agent import Agent, actions_of
 from solitaire_agents.records import Header
 from solitaire_agents.records.referee import result_of
-from solitaire_envs.drawing import words
-from solitaire_envs.drawing.terminal import rows_free
+from solitaire_envs.cards import ENV_SUITS, Suits
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.errors import InputError
+from solitaire_envs.for_agents import load_game, rows_free, words
 from solitaire_envs.notation import Position
-from solitaire_envs.registry import load_game
 from solitaire_envs.simulator import Simulator, States
-from solitaire_envs.suits import ENV_SUITS, Suits
 
 # The caption; then a note, the prompt, an empty line, two lines of result and the shell's prompt.
 ROWS_AROUND = 7

@@ -12,15 +12,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from solitaire_agents.agent import Agent, check_agent
-from solitaire_agents.description import DESCRIPTIONS, description_of
-from solitaire_envs.core.arguments import whole_number
+from solitaire_agents.interface.agent import Agent, check_agent
+from solitaire_agents.registry.descriptions import DESCRIPTIONS, description_of
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import bare_id
+from solitaire_envs.for_agents import bare_id, whole_number
 
 # The agents of every game. Each factory is called as `factory(env_id, seed=seed, **keywords)`.
 GENERAL_AGENTS = {
-    "random": "solitaire_agents.random_agent:RandomAgent",
+    "random": "solitaire_agents.baselines.random_agent:RandomAgent",
     "ppo": "solitaire_agents.learning.agent:shipped",
     "search": "solitaire_agents.learning.search:SearchAgent",
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import GifImagePlugin, Image, ImageChops
 
-from solitaire_agents.atomic import write_whole
+from solitaire_agents.storage.atomic import write_whole
 
 SHORTEST_FRAME = 0.02  # Browsers slow down anything quicker.
 LAST_FRAME = 3.0

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import checked_masks
+from solitaire_agents.interface.agent import checked_masks
 from solitaire_agents.seeding import GameStreams
-from solitaire_envs.registry import load_game
+from solitaire_envs.for_agents import load_game
 
 
 class RandomAgent:

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_envs.cards import NAMES, Cards, names
+from solitaire_envs.cards import NAMES, Cards, Suits, names
+from solitaire_envs.checks.arguments import deal_number
+from solitaire_envs.compiled import shuffled
 from solitaire_envs.errors import InputError
-from solitaire_envs.notation import find_notation
-from solitaire_envs.registry import bare_id, load_game
-from solitaire_envs.suits import Suits
-from solitaire_envs.written import SEPARATORS, card_of, read_text, without_comments
+from solitaire_envs.formats.written import SEPARATORS, card_of, read_text, without_comments
+from solitaire_envs.registry.ids import bare_id, load_game
+from solitaire_envs.registry.notations import find_notation
 
 MAX_CARDS_NAMED = 8
 USE_POSITION = (
@@ -32,6 +33,11 @@ _SIGN_OF_A_POSITION = re.compile(r"(?<!\w)(?:[0-9]:|stock\W?:|\?\?)", re.IGNOREC
 class Deck(NamedTuple):
     cards: Cards  # In the env's suits.
     suits: Suits  # Those that it was written in.
+
+
+def deck(env_id: str, deal: int) -> list[str]:
+    """The cards of deal number `deal`, in dealing order."""
+    return names(shuffled(load_game(env_id).pack, deal_number(deal)))
 
 
 def parse_deck(env_id: str, deck: Any, pack: Cards) -> Cards:

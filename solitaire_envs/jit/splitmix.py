@@ -1,9 +1,11 @@
-"""From a deal number to a deck, by SplitMix64 and Fisher–Yates: the same on every machine."""
+"""Random numbers and shuffles, by SplitMix64 and Fisher–Yates: the same on every machine."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from solitaire_envs.cards import Cards
-from solitaire_envs.compiled import as_int, entry, kernel
+from solitaire_envs.jit.compiler import as_int, entry, kernel
+
+Cards = NDArray[np.int8]
 
 GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from solitaire_agents.cli.board import Board
-from solitaire_envs.drawing.words import in_letters
+from solitaire_agents.cli.terminal.board import Board
+from solitaire_envs.for_agents import in_letters
 from solitaire_envs.text import spell_move
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import bare_id
+from solitaire_envs.for_agents import bare_id
 
 
 @dataclass(frozen=True, kw_only=True)

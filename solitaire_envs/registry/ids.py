@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 
-from solitaire_envs.core.arguments import deal_number, one_of
+from solitaire_envs.checks.arguments import one_of
 from solitaire_envs.errors import InputError
 
 if TYPE_CHECKING:
@@ -59,14 +59,6 @@ def load_game(env_id: str, **arguments: Any) -> "Game":
                 f"it takes {', '.join(own)}"
             )
     return define(**fixed, **arguments)
-
-
-def deck(env_id: str, deal: int) -> list[str]:
-    """The cards of deal number `deal`, in dealing order."""
-    from solitaire_envs import cards
-    from solitaire_envs.core import deals
-
-    return cards.names(deals.shuffled(load_game(env_id).pack, deal_number(deal)))
 
 
 for _suits in (1, 2, 4):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from solitaire_agents.atomic import write_whole
+from solitaire_agents.storage.atomic import write_whole
 from solitaire_envs.errors import InputError
 
 Tensors = dict[str, NDArray[Any]]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import Agent
+from solitaire_agents.interface.agent import Agent
 from solitaire_envs.errors import InputError
-from solitaire_envs.registry import load_game
+from solitaire_envs.for_agents import load_game
 
 
 def needs_open_cards(agent: object) -> bool:

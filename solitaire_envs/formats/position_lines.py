@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from solitaire_envs.cards import FACE_DOWN, NAMES
 from solitaire_envs.errors import InputError
-from solitaire_envs.written import SEPARATORS, card_of, quoted
+from solitaire_envs.formats.written import SEPARATORS, card_of, quoted
 
 UNKNOWN = "??"
 

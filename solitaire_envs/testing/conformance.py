@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from solitaire_envs.cards import FIRST_CARD, LAST_CARD, NO_CARD
+from solitaire_envs.checks.arguments import DEAL_SETS, whole_number
 from solitaire_envs.core import hidden
-from solitaire_envs.core.arguments import DEAL_SETS, whole_number
 from solitaire_envs.core.sampling import sample_actions
 from solitaire_envs.core.states import States, episodes_in, kind_of, memory_of
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array, outcome_fields
-from solitaire_envs.registry import bare_id, load_game
+from solitaire_envs.registry.ids import bare_id, load_game
 from solitaire_envs.simulator import Simulator
 from solitaire_envs.vector import SolitaireVectorEnv
 

@@ -4,9 +4,8 @@ import re
 
 from rich.text import Text
 
-from solitaire_agents.cli.board import Board
-from solitaire_envs.drawing import words
-from solitaire_envs.drawing.terminal import Screen
+from solitaire_agents.cli.terminal.board import Board
+from solitaire_envs.for_agents import Screen, words
 
 _MOVE_NUMBER = re.compile(r"[0-9]{1,9}")
 

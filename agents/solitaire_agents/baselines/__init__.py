@@ -1,0 +1,1 @@
+"""The random agent, and what the games' own agents share."""

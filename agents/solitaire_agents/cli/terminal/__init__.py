@@ -1,0 +1,1 @@
+"""The board on show, and the keyboard."""

@@ -1,0 +1,1 @@
+"""Checks on what users pass and have installed. They know no game, and load no compiler."""

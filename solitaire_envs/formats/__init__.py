@@ -1,0 +1,1 @@
+"""Reading what people write: cards, decks and the lines of a position."""

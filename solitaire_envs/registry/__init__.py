@@ -1,0 +1,1 @@
+"""From an env id to its game and its notation."""

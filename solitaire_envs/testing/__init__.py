@@ -1,0 +1,1 @@
+"""Checks that a game's author runs on a new game."""
