@@ -14,10 +14,13 @@ from solitaire_envs.jit.intrinsics import (
     lowest_bit,
     prefetch,
 )
+from solitaire_envs.jit.records import Record, Records, field, record
 from solitaire_envs.jit.splitmix import GOLDEN_GAMMA, draw_below, scramble, shuffle, shuffled
 
 __all__ = [
     "GOLDEN_GAMMA",
+    "Record",
+    "Records",
     "add_floats",
     "add_products",
     "add_weighted_rows",
@@ -30,11 +33,13 @@ __all__ = [
     "draw_below",
     "entry",
     "fetch_add",
+    "field",
     "fill",
     "inlined_kernel",
     "kernel",
     "lowest_bit",
     "prefetch",
+    "record",
     "scramble",
     "shuffle",
     "shuffled",

@@ -1,6 +1,5 @@
 """What a game gives the adapters."""
 
-import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,11 +9,12 @@ from numpy.typing import NDArray
 
 from solitaire_envs.cards import NAMES, Cards
 from solitaire_envs.checks.arguments import one_of
+from solitaire_envs.compiled import record as record
 from solitaire_envs.errors import InputError
 from solitaire_envs.layout import Layout
 
 Array = NDArray[Any]
-# One element of a structured array. Compiled code reads its fields as attributes.
+# One element of a structured array whose fields each game chooses: a state, or settings.
 Record = Any
 # What is impossible about an observation: a key of `Reader.faults`, and the card or place it names.
 Fault = tuple[int, int]
@@ -24,15 +24,6 @@ Start = Callable[[Record, Cards, Record], None]  # (state, deck, settings)
 Step = Callable[[Record, int, Record], float]  # (state, legal action, settings) -> reward
 Write = Callable[[Record, Record], None]  # (state, zeroed record of the layout's dtype)
 Read = Callable[[Record, Record, Record], Fault]  # ("cards" record, zeroed state, settings)
-
-
-@functools.cache
-def record(*fields: tuple[Any, ...]) -> np.dtype:
-    """The dtype of a record with these `(name, type[, shape])` fields.
-
-    Equal ones are one object, or numba would compare them field by field on every call.
-    """
-    return np.dtype(list(fields), align=True)
 
 
 def outcome_fields(actions: int) -> list[tuple[Any, ...]]:

@@ -4,22 +4,23 @@ import functools
 import secrets
 import sys
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.bytecode import FunctionIdentity
 from numba.core.errors import NumbaError
-from numba.extending import register_jitable
+from numba.extending import overload
 
-from solitaire_envs.jit.cache_key import KERNELS, cache_key
+from solitaire_envs.jit.cache_key import cache_key
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba tells compiled functions and record types apart by counters that restart in each process.
 # Two processes could then cache different code under one symbol, and a third run the wrong one.
-FunctionIdentity._unique_ids = iter(functools.partial(secrets.randbits, 63), None)
+# A symbol begins with the function's name, so each process compiles under names of its own.
+PROCESS_TAG = secrets.token_hex(8)
 
 # Kernels allocate nothing, so they can do without reference counts, which cost more than the rules.
 OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
@@ -33,16 +34,26 @@ as_index: Any = np.uint8
 
 def kernel(function: Function) -> Function:
     """Make a function callable from compiled code. It may neither allocate nor check bounds."""
-    register_jitable(**OPTIONS)(function)
-    KERNELS.add(function)
-    return function
+    return _register(function, OPTIONS)
 
 
 def inlined_kernel(function: Function) -> Function:
     """A kernel that is always inlined: for a small one in an inner loop."""
-    register_jitable(forceinline=True, **OPTIONS)(function)
-    KERNELS.add(function)
+    return _register(function, OPTIONS | {"forceinline": True})
+
+
+def _register(function: Function, options: dict[str, Any]) -> Function:
+    # A copy gets the tag, since numba's cache pickles the kernels in a closure by their names.
+    tagged = _renamed(function, f"{function.__qualname__}_{PROCESS_TAG}")
+    overload(function, jit_options=options, strict=False)(lambda *_, **__: tagged)
     return function
+
+
+def _renamed(function: Any, name: str) -> FunctionType:
+    parts = function.__globals__, function.__name__, function.__defaults__, function.__closure__
+    copy = FunctionType(function.__code__, *parts)
+    copy.__qualname__ = name
+    return copy
 
 
 def entry(function: Function) -> Function:
@@ -61,14 +72,11 @@ class Entry:
     @functools.cached_property
     def dispatcher(self) -> Any:
         """numba's callable. Made on first use, when all that the function calls is defined."""
-        # numba names a cache file after the function, and watches only that function's own file.
-        # With a digest of its callees in the name, an edited rule can never run stale.
         key = cache_key(self._function, OPTIONS, numba.config.BOUNDSCHECK)
-        self._function.__qualname__ = f"{self._function.__name__}_{key}"
         try:
-            return self._compile(cache=True)
+            return self._compile(key)
         except RuntimeError:  # No folder is writable.
-            return self._compile(cache=False)
+            return self._compile(None)
 
     def __call__(self, *arguments: Any) -> Any:
         try:
@@ -83,8 +91,12 @@ class Entry:
                 raise
         return self.dispatcher(*arguments)
 
-    def _compile(self, cache: bool) -> Any:
-        dispatcher = numba.njit(nogil=True, cache=cache, **OPTIONS)(self._function)
+    def _compile(self, key: str | None) -> Any:
+        # numba watches only the function's own file, but names the cache file after the function.
+        # With the key in that name, an edited rule never runs stale.
+        function = _renamed(self._function, f"{self._function.__name__}_{key}")
+        dispatcher = numba.njit(nogil=True, cache=key is not None, **OPTIONS)(function)
+        function.__qualname__ += f"_{PROCESS_TAG}"  # The file has its name; this is for the symbol.
         _CompileNotice.dispatchers.add(dispatcher)
         return dispatcher
 
@@ -94,7 +106,7 @@ class Entry:
             self.dispatcher.compile(signature)
         except OSError:
             if signature not in self.dispatcher.signatures:
-                self.dispatcher = self._compile(cache=False)
+                self.dispatcher = self._compile(None)
 
 
 class _CompileNotice(event.Listener):

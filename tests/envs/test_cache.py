@@ -3,12 +3,10 @@
 import os
 import subprocess
 import sys
-from types import ModuleType
 
-import numpy as np
 import pytest
 
-from solitaire_envs.compiled import kernel
+from solitaire_envs.cards import rank_of, suit_of
 from solitaire_envs.jit.cache_key import cache_key
 from solitaire_envs.jit.compiler import NOTICE
 
@@ -101,13 +99,93 @@ def test_a_terminal_is_told_once_of_a_compile_and_never_of_a_load(run):
     os.close(device)
 
 
-def test_the_key_follows_kernels_and_tables_that_are_reached_through_a_module():
-    def key(body, table):
-        rules = ModuleType("rules")
-        vars(rules).update(TABLE=np.array(table), kernel=kernel)
-        exec(f"@kernel\ndef rule(index): return {body}", vars(rules))
-        return cache_key(eval("lambda index: rules.rule(index)", {"rules": rules}))
+RULES = """
+from solitaire_envs.compiled import kernel
+{imports}
 
-    assert key("TABLE[index]", [1, 2]) == key("TABLE[index]", [1, 2])
-    keys = key("TABLE[index]", [1, 2]), key("TABLE[index]", [1, 3]), key("-TABLE[index]", [1, 2])
-    assert len(set(keys)) == 3
+@kernel
+def doubled(number):
+    return {body}
+"""
+NAMED_TUPLE = """
+from typing import NamedTuple
+
+class Pair(NamedTuple):
+    {}: int
+    {}: int
+"""
+JITABLE = """
+from numba.extending import register_jitable
+
+@register_jitable
+def helper():
+    return {}
+"""
+OVERLOAD = """
+from numba.extending import overload
+
+def helper():
+    raise NotImplementedError
+
+@overload(helper)
+def _helper():
+    return lambda: {}
+"""
+# What the rules import, what they work out from it, and a module under which that is 1, then 2.
+EDITS = {
+    "an enum's value": (
+        "from package.constants import Rank",
+        "Rank.LOW.value",
+        [f"import enum\nRank = enum.IntEnum('Rank', dict(LOW={value}))" for value in (1, 2)],
+    ),
+    "the order of a tuple's fields": (
+        "from .constants import Pair",
+        "Pair(1, 2).left",
+        [NAMED_TUPLE.format("left", "right"), NAMED_TUPLE.format("right", "left")],
+    ),
+    "a plain helper": (
+        "from . import constants",
+        "constants.helper()",
+        [JITABLE.format(value) for value in (1, 2)],
+    ),
+    "an overload": (
+        "import package.constants",
+        "package.constants.helper()",
+        [OVERLOAD.format(value) for value in (1, 2)],
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_to_whatever_a_kernel_reaches_is_compiled(edit, run, tmp_path):
+    imports, body, versions = EDITS[edit]
+    (tmp_path / "package" / "helpers.py").write_text(RULES.format(imports=imports, body=body))
+    for value, source in enumerate(versions, 1):
+        (tmp_path / "package" / "constants.py").write_text(source)
+        assert run() == f"{value} {value} compiled"
+    assert run() == "2 2 loaded"
+
+
+@pytest.mark.slow
+def test_a_table_that_stands_in_no_source_is_part_of_the_key(run, tmp_path):
+    loading = "import numpy\nTABLE = numpy.loadtxt('table.txt', int)"
+    rules = RULES.format(imports=loading, body="TABLE[1]")
+    (tmp_path / "package" / "helpers.py").write_text(rules)
+    for value in (1, 2):
+        (tmp_path / "table.txt").write_text(f"0 {value}")
+        assert run() == f"{value} {value} compiled"
+
+
+@pytest.mark.slow
+def test_code_that_was_edited_after_its_import_is_not_cached_as_the_new_code(run, tmp_path):
+    edit = f"open('package/helpers.py', 'w').write({HELPERS.replace('*', '+')!r})"
+    assert run(f"import package.helpers; {edit}") == "42 1.0 compiled"
+    assert run() == "23 2.5 compiled"
+
+
+def test_code_with_no_source_file_has_no_key_and_so_is_never_cached():
+    typed = {"__name__": "typed_at_a_prompt"}
+    exec("def rule(): return 1", typed)
+    assert cache_key(typed["rule"]) is None
+    assert cache_key(rank_of) != cache_key(suit_of)

@@ -1,0 +1,63 @@
+"""Records: the NumPy structured types in which compiled code keeps all of its state."""
+
+import functools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+
+@functools.cache
+def record(*fields: tuple[Any, ...]) -> np.dtype:
+    """The dtype of a record with these `(name, type[, shape])` fields.
+
+    Equal ones are one object, or numba would compare them field by field on every call.
+    """
+    return np.dtype(list(fields), align=True)
+
+
+class Record:
+    """A record's one definition: its name, for signatures, and its fields, for `dtype`.
+
+        class Column(Record):
+            height: int = field(np.int8)
+            cards: Array = field(np.int8, 83)
+
+    It has no instances. The values are the elements of `Column.zeros()`, whose fields compiled
+    code reads as `column.height`, and Python as `column["height"]`.
+    """
+
+    dtype: ClassVar[np.dtype]
+
+    def __init_subclass__(cls) -> None:
+        fields = {name: each for name, each in vars(cls).items() if isinstance(each, np.dtype)}
+        cls.dtype = record(*fields.items())
+
+    @classmethod
+    def zeros(cls, count: int = 1) -> Any:
+        """An array of them. Python hands compiled code an array of one: a bare record is slow."""
+        return np.zeros(count, cls.dtype)
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, name: str) -> Any: ...
+        def __setitem__(self, name: str, value: Any) -> None: ...
+
+
+def field(kind: type, *shape: int) -> Any:
+    """A field of a `Record`: a NumPy type or another record, or an array of them of that shape."""
+    return np.dtype((kind.dtype if issubclass(kind, Record) else kind, shape))
+
+
+Element = TypeVar("Element", bound=Record)
+
+
+class Records(Generic[Element]):
+    """For annotations: a NumPy array of one axis, such as `Records[Column]`."""
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: int | np.integer[Any]) -> Element: ...
+        def __setitem__(self, index: int | np.integer[Any], value: Element) -> None: ...
+        def __iter__(self) -> Iterator[Element]: ...
+        def __len__(self) -> int: ...
