@@ -1,5 +1,6 @@
 """`solitaire play`."""
 
+import contextlib
 import secrets
 from pathlib import Path
 from typing import Annotated
@@ -48,17 +49,14 @@ def play(
     keywords = options.agent_keywords(effort, objective)
     has_planner = "planner" in description_of(env_id).agents
     adviser = make("planner", env_id, **keywords) if has_planner or keywords else None
-    if out is not None:
-        RecordWriter(out, header).close()  # Refuse the wrong file before the game, not after.
-
     board = start.board(header)
     loop = PlayLoop(board, notation, adviser)
-    try:
-        loop.play()
-        print(f"\n{board.summary()}")
-    finally:
-        if out is not None:
-            game = Referee(header).judge(board.actions, assisted=loop.assisted, **start.options)
-            with RecordWriter(out, header) as writer:
+    with contextlib.nullcontext() if out is None else RecordWriter(out, header) as writer:
+        try:
+            loop.play()
+            print(f"\n{board.summary()}")
+        finally:
+            if writer is not None:
+                game = Referee(header).judge(board.actions, assisted=loop.assisted, **start.options)
                 writer.write(game)
-            print(f"Added to {printable(out)}{', marked as assisted' if game.assisted else ''}.")
+                print(f"Added to {printable(out)}{', marked as assisted' * game.assisted}.")

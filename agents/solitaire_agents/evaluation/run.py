@@ -109,6 +109,8 @@ def evaluate(
                 tally.add(game)
             cpu_seconds += batch.cpu_seconds
             report(tally.games, len(numbers))
+        if writer is not None:
+            writer.write()  # Mends the last line of a record that needed no more games.
     return tally.result(stored, None if cards else numbers[0], resumed, cpu_seconds, on_trust)
 
 

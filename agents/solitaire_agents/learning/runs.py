@@ -51,7 +51,10 @@ def check_free(folder: Path, overwrite: bool) -> None:
                 "replace it with --overwrite, or choose another --out"
             )
         stored_settings(folder)  # Another program's run.json is no leave to delete anything.
-    elif folder.exists() and {file.name for file in folder.iterdir()} - {LOCK, f"{ABOUT}.partial"}:
+    elif folder.exists() and {*folder.iterdir()} - {
+        folder / LOCK,
+        *folder.glob(f"{ABOUT}*.partial"),
+    }:
         raise InputError(f"{folder} is not empty and holds no run: choose another --out")
 
 

@@ -1,8 +1,11 @@
 """Reading a record as a stream, and adding to one that a kill may have cut short."""
 
+import contextlib
 import dataclasses
 import io
+import itertools
 import json
+import logging
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from solitaire_agents.records.lines import GameRecord, Header, differences, strict_json
 from solitaire_agents.storage.atomic import errors_naming
+from solitaire_agents.storage.locks import open_locked
 from solitaire_envs.errors import InputError
 
 FilePath = str | os.PathLike[str]
@@ -17,13 +21,11 @@ Parsed = TypeVar("Parsed")
 
 MAX_LINE_LENGTH = 10_000_000
 
+_log = logging.getLogger(__name__)
+
 
 class CutShortError(InputError):
     """The file ends in the middle of a line."""
-
-    def __init__(self, place: str, text: str) -> None:
-        super().__init__(f"{place} is cut short; run the evaluation again to finish the record")
-        self.text = text
 
 
 class _Line(NamedTuple):
@@ -35,7 +37,7 @@ class _Line(NamedTuple):
             return from_json(json.loads(self.text))
         except (json.JSONDecodeError, RecursionError):
             if self.text.startswith("{") and not self.text.endswith(("\n", "\r")):
-                raise CutShortError(self.place, self.text) from None
+                raise CutShortError(f"{self.place} is cut short") from None
             raise InputError(
                 f"{self.place} is not JSON; a record has one whole JSON object on each line"
             ) from None
@@ -58,6 +60,8 @@ def _lines(path: FilePath) -> Iterator[_Line]:
                     raise InputError(f"{place} is over 10 MB, the limit for a line of a record")
                 if text.strip():
                     yield _Line(place, text)
+                if not text.endswith(("\n", "\r")):  # A writer may have added its end by now.
+                    return
         except UnicodeDecodeError:
             raise InputError(
                 f"{path} is not all UTF-8 or all UTF-16 text; save it as UTF-8"
@@ -76,11 +80,14 @@ def read_header(path: FilePath) -> Header:
 
 
 def placed_games(path: FilePath) -> Iterator[tuple[str, GameRecord]]:
-    """Each game, after the file and line where it stands."""
+    """Each whole game, after the file and line where it stands."""
     lines = _lines(path)
     _take_header(path, lines)
     for line in lines:
-        yield line.place, line.parse(GameRecord.from_json)
+        try:
+            yield line.place, line.parse(GameRecord.from_json)
+        except CutShortError:
+            _log.warning("left out %r, which is still being written or was cut short", line.place)
 
 
 def read_games(path: FilePath) -> Iterator[GameRecord]:
@@ -99,6 +106,7 @@ def find_game(path: FilePath, deal: int | None = None) -> GameRecord:
 class RecordWriter:
     """Starts a record, or adds to one with the same header from its last whole line.
 
+    It holds the file until it is closed, and a second writer is refused.
     Each game that the file holds goes to `on_game` first. If that raises, or the file is anything
     but such a record, the file stays as it was. A record with no digest is taken for the agent's,
     unless the agent has one and the record is of another version of this package.
@@ -115,31 +123,38 @@ class RecordWriter:
         self._path = path = Path(path)
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a plain file, so it cannot hold a record")
-        self.header, self._size = _read_kept(path, header, on_game)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._file = path.open("a+b")
-        self._file.truncate(self._size)
-        self._file.seek(max(self._size - 1, 0))
-        if self._size == 0:
-            self._append(header.to_line())
-        elif self._file.read(1) != b"\n":
-            self._append("\n")
+        refusal = (
+            f"{path} is being written by another command or writer; wait for that to end, or write "
+            "to another file. To see its games so far, use solitaire replay --verify"
+        )
+        with contextlib.ExitStack() as stack:
+            self._file = stack.enter_context(open_locked(path, refusal))
+            self._size = path.stat().st_size
+            self.header, self._kept = _read_kept(path, header, on_game)
+            if self._kept == 0:
+                self._append(header.to_line())
+            self._closing = stack.pop_all()
 
     def write(self, *games: GameRecord) -> None:
         """Add these games, and hand them to the system at once."""
         self._append("".join(game.to_line() for game in games))
 
     def _append(self, text: str) -> None:
-        if self._file.seek(0, os.SEEK_END) != self._size:
-            raise InputError(f"{self._path} has changed: is another evaluation writing to it?")
+        found = os.fstat(self._file.fileno())
+        if found.st_size != self._size or found.st_nlink == 0:  # An editor asks for no lock.
+            raise InputError(f"another program has changed or removed {self._path}; run again")
         with errors_naming(self._path):
-            self._size += self._file.write(text.encode())
+            if self._kept < self._size:
+                self._file.truncate(self._kept)
+            self._file.seek(max(self._kept - 1, 0))
+            line_end = "" if self._file.read(1) in b"\n" else "\n"
+            self._size = self._kept = self._kept + self._file.write((line_end + text).encode())
             self._file.flush()
 
     def close(self) -> None:
-        """Close the file."""
+        """Close the file, which lets another writer have it."""
         with errors_naming(self._path):
-            self._file.close()
+            self._closing.close()
 
     def __enter__(self) -> "RecordWriter":
         return self
@@ -152,7 +167,7 @@ def _read_kept(
     path: Path, header: Header, on_game: Callable[[GameRecord], None] | None
 ) -> tuple[Header, int]:
     """The file's header and how many bytes to keep, once it has proved to be such a record."""
-    size, line = path.stat().st_size if path.exists() else 0, header.to_line()
+    size, line = path.stat().st_size, header.to_line()
     if size == 0 or (size < len(line) and line.encode().startswith(path.read_bytes())):
         return header, 0
     try:
@@ -172,12 +187,13 @@ def _read_kept(
         header = dataclasses.replace(header, version=found.version)
     if changed := differences(_settings(found), _settings(header)):
         raise InputError(f"{path} was made with other settings ({changed}); write to another file")
-    try:
-        for game in read_games(path):
-            if on_game is not None:
-                on_game(game)
-    except CutShortError as error:
-        return found, size - len(error.text.encode())
+    for stored in itertools.islice(_lines(path), 1, None):
+        try:
+            game = stored.parse(GameRecord.from_json)
+        except CutShortError:
+            return found, size - len(stored.text.encode())
+        if on_game is not None:
+            on_game(game)
     return found, size
 
 

@@ -46,7 +46,7 @@ def test_the_planners_options_go_to_the_planner_alone(capsys):
 
 
 FACTORIES = """
-from solitaire_agents.random_agent import RandomAgent
+from solitaire_agents.baselines.random_agent import RandomAgent
 
 def deep(env_id, seed, depth=1, effort=1, name=None):
     agent = RandomAgent(env_id, seed)
@@ -121,7 +121,7 @@ def test_what_an_agent_prints_stays_out_of_the_results_but_its_note_is_in(
     tmp_path, monkeypatch, capsys
 ):
     (tmp_path / "chatty.py").write_text(
-        "from solitaire_agents.random_agent import RandomAgent\n"
+        "from solitaire_agents.baselines.random_agent import RandomAgent\n"
         "def make(env_id, seed):\n"
         "    print('loading')\n"
         "    agent = RandomAgent(env_id, seed)\n"

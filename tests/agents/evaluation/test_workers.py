@@ -134,7 +134,7 @@ def ray_env():
 
 FRAIL_AGENT = """
 import os
-from solitaire_agents.random_agent import RandomAgent
+from solitaire_agents.baselines.random_agent import RandomAgent
 
 class Frail(RandomAgent):
     def act(self, *batch):

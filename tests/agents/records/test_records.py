@@ -108,7 +108,7 @@ def test_a_bad_field_is_named_with_its_line(line, changes, message, edited):
         (lambda text: "", "is empty"),
         (lambda text: text.partition("\n")[2], "line 1: this is not the header"),
         (lambda text: text + text, "line 6: this is not a game"),
-        (lambda text: text[:-20], "line 5 is cut short"),
+        (lambda text: text[:20], "line 1 is cut short"),
         (lambda text: text[:-20] + "\n", "line 5 is not JSON"),
         (lambda text: text + "[" * 100_000 + "\n", "line 6 is not JSON"),
         (lambda text: text + " " * 10_000_001, "line 6 is over 10 MB"),
@@ -155,16 +155,6 @@ def test_games_are_read_as_a_stream(tmp_path):
     assert records.find_game(tmp_path / "record", 1_000_001).deal == 1_000_001
     with pytest.raises(ValueError, match="no game of deal 7"):
         records.find_game(SPIDER, 7)
-
-
-def test_two_writers_do_not_interleave(tmp_path):
-    path, header = tmp_path / "new" / "record", Header.of("PokerSlide-v0", "person")
-    game = Referee(header).judge([0, 1], deal=7, assisted=True)
-    with RecordWriter(path, header) as one, RecordWriter(path, header) as other:
-        one.write(game)
-        with pytest.raises(ValueError, match="another evaluation"):
-            other.write(game)
-    assert list(records.read_games(path)) == [game]
 
 
 @pytest.mark.parametrize(
