@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 _DEFINITIONS: dict[str, tuple[str, dict[str, Any]]] = {}
 
 
+class UnknownArgumentError(InputError, TypeError):
+    """Also Python's own error, in Python's words, since TorchRL probes for keywords by it."""
+
+
 def register_game(env_id: str, definition: str, max_episode_steps: int, **fixed: Any) -> None:
     """Register `env_id` for the `Game` that `definition`, a `"module:function"`, returns.
 
@@ -27,6 +31,8 @@ def register_game(env_id: str, definition: str, max_episode_steps: int, **fixed:
         entry_point="solitaire_envs.env:SolitaireEnv",
         vector_entry_point="solitaire_envs.vector:SolitaireVectorEnv",
         max_episode_steps=max_episode_steps,
+        # In Gymnasium 1.4, it fails in the first step if the first reset was refused.
+        disable_env_checker=True,
         kwargs={"env_id": env_id},
     )
 
@@ -54,9 +60,9 @@ def load_game(env_id: str, **arguments: Any) -> "Game":
     own = [name for name in inspect.signature(define).parameters if name not in fixed]
     for argument in arguments:
         if argument not in own:
-            raise InputError(
-                f"{env_id} has no argument {argument!r}; beside those of every game "
-                f"it takes {', '.join(own)}"
+            raise UnknownArgumentError(
+                f"{env_id} got an unexpected keyword argument {argument!r}; beside those of "
+                f"every game it takes {', '.join(own)}"
             )
     return define(**fixed, **arguments)
 
