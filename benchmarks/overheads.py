@@ -67,7 +67,7 @@ def clone_costs(env_id: str, arguments: dict[str, Any], clones: int = 10_000) ->
             env.restore_state(env.clone_state())
 
     cloning = workloads.timed(lambda: None, clone_and_restore, clones)
-    stepping = workloads.single(env_id, **arguments)
+    stepping = workloads.single(env_id, **arguments, **workloads.INT8)
     steps = statistics.median(stepping() / cloning() for _ in range(7))
     return [f"{len(env.clone_state().content):,}", f"{steps:.2f}"]
 

@@ -19,7 +19,7 @@ from typing import Any
 from local_ray import local_cluster
 
 SOLITAIRE = [sys.executable, "-m", "solitaire_agents.cli"]
-MOST_GROWTH = 1.05
+MAX_GROWTH = 1.05
 BYTES_A_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 Check = tuple[bool, str]
@@ -90,7 +90,7 @@ def checks(env_id: str, games: int, folder: Path) -> Iterator[Check]:
 
     before, after = short["megabytes"], finish(start(env_id, 10 * games, long))["megabytes"]
     peaks = f"{before:.1f} MB at {games:,} games, {after:.1f} MB at {10 * games:,}"
-    yield after < MOST_GROWTH * before, f"peak memory: {peaks}"
+    yield after < MAX_GROWTH * before, f"peak memory: {peaks}"
 
     yield verify(one).returncode == 0, "the true record passes verification"
     line = games // 2 + 2

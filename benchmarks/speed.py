@@ -14,7 +14,7 @@ import typer
 import workloads
 from rich.console import Console
 from rich.table import Table
-from workloads import Workload
+from workloads import FLOAT32, INT8, Workload
 
 GAMES = {"Spider": "Spider-4Suit-v0", "Poker Slide": "PokerSlide-v0"}
 BATCHES = (1, 16, 256, 1024, 8192, 65_536)
@@ -30,6 +30,7 @@ RATIOS = (
     ("SB3 VecEnv 256", "{}, DummyVecEnv 256", 8),
     ("batch 8192, 2 threads, wall time", "{}, batch 8192, 1 thread, wall time", 1.6),
     ("two separate batches of 4096", "{}, batch 8192, 1 thread, wall time", None),
+    ("batch 1024, float32", "{}, batch 1024", None),
     ("batch 1024", "{}, writing the bytes of batch 1024", None),
 )
 
@@ -40,17 +41,23 @@ def env_workloads() -> dict[str, Callable[[], Workload]]:
     """What makes each workload of the envs on one core. `against.py` runs these too."""
     makers: dict[str, Callable[[], Workload]] = {
         "Spider, batch 1024, no_repeats and shaped": partial(
-            workloads.batch, GAMES["Spider"], 1024, no_repeats=True, reward="shaped"
+            workloads.batch, GAMES["Spider"], 1024, no_repeats=True, reward="shaped", **INT8
         ),
     }
     for game, env_id in GAMES.items():
-        makers |= {f"{game}, batch {n}": partial(workloads.batch, env_id, n) for n in BATCHES}
+        batch = partial(workloads.batch, env_id, **INT8)
+        single = partial(workloads.single, env_id, **INT8)
+        sb3 = partial(workloads.sb3, env_id, 256, **INT8)
+        makers |= {f"{game}, batch {n}": partial(batch, n) for n in BATCHES}
         makers |= {
-            f"{game}, batch 1024, cards": partial(workloads.batch, env_id, 1024, obs_type="cards"),
-            f"{game}, single": partial(workloads.single, env_id),
-            f"{game}, single, cards": partial(workloads.single, env_id, obs_type="cards"),
-            f"{game}, SB3 VecEnv 256": partial(workloads.sb3, env_id, 256, native=True),
-            f"{game}, DummyVecEnv 256": partial(workloads.sb3, env_id, 256, native=False),
+            f"{game}, batch 1024, cards": partial(batch, 1024, obs_type="cards"),
+            f"{game}, batch 1024, float32": partial(batch, 1024, **FLOAT32),
+            f"{game}, single": single,
+            f"{game}, single, cards": partial(single, obs_type="cards"),
+            f"{game}, single, float32": partial(single, **FLOAT32),
+            f"{game}, SB3 VecEnv 256": partial(sb3, native=True),
+            f"{game}, SB3 VecEnv 256, float32": partial(sb3, native=True, **FLOAT32),
+            f"{game}, DummyVecEnv 256": partial(sb3, native=False),
         }
     return makers
 
@@ -82,7 +89,7 @@ def threaded_workloads() -> dict[str, Workload]:
     for game, env_id in GAMES.items():
         for threads, label in ((1, "1 thread"), (2, "2 threads")):
             chosen[f"{game}, batch 8192, {label}, wall time"] = workloads.batch(
-                env_id, 8192, time.perf_counter, num_threads=threads
+                env_id, 8192, time.perf_counter, num_threads=threads, **INT8
             )
         chosen[f"{game}, two separate batches of 4096"] = workloads.side_by_side(env_id, 8192)
     return chosen

@@ -16,7 +16,10 @@ from solitaire_envs import sample_actions
 Workload = Callable[[], float | None]
 
 # Enough to pass the first resets of both games.
-FEWEST_STEPS = 60
+MIN_STEPS = 60
+# Every workload of a game names its type, since the default is not the same in every release.
+INT8: dict[str, Any] = {"obs_dtype": "int8"}
+FLOAT32: dict[str, Any] = {"obs_dtype": "float32"}
 
 
 def timed(
@@ -65,7 +68,7 @@ def batch(
     envs, rng, actions = gym.make_vec(env_id, games, **arguments), np.random.default_rng(0), []
     envs.action_space.seed(0)
     _, info = envs.reset(seed=0)
-    for _ in range(min(max(300_000 // games, FEWEST_STEPS), 3000)):
+    for _ in range(min(max(300_000 // games, MIN_STEPS), 3000)):
         actions.append(choose(info, envs.action_space, rng))
         info = envs.step(actions[-1])[-1]
 
@@ -81,7 +84,7 @@ def simulator(env_id: str, games: int, observe: bool, steps: int = 300) -> Workl
 
     Only running games are parents, since an ended one would cost less.
     """
-    simulator, rng, plan = solitaire_envs.Simulator(env_id), np.random.default_rng(0), []
+    simulator, rng, plan = solitaire_envs.Simulator(env_id, **INT8), np.random.default_rng(0), []
     states = roots = simulator.deal(range(games))
     for _ in range(steps):
         afresh = states.over.mean() > 0.5
@@ -103,7 +106,7 @@ def simulator(env_id: str, games: int, observe: bool, steps: int = 300) -> Workl
 
 def side_by_side(env_id: str, games: int) -> Workload:
     """Two half batches that never wait for each other: the most that a second core can give."""
-    halves = [batch(env_id, games // 2, time.perf_counter) for _ in range(2)]
+    halves = [batch(env_id, games // 2, time.perf_counter, **INT8) for _ in range(2)]
 
     def run() -> float:
         with ThreadPoolExecutor(2) as pool:
@@ -112,7 +115,7 @@ def side_by_side(env_id: str, games: int) -> Workload:
     return run
 
 
-def sb3(env_id: str, games: int, native: bool) -> Workload:
+def sb3(env_id: str, games: int, native: bool, **arguments: Any) -> Workload:
     try:
         from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -120,14 +123,14 @@ def sb3(env_id: str, games: int, native: bool) -> Workload:
     except ModuleNotFoundError:
         return lambda: None
     # Both play the same games, so the native one can choose the actions for either.
-    envs: Any = make_vec_env(env_id, games, seed=0)
+    envs: Any = make_vec_env(env_id, games, seed=0, **arguments)
     envs.reset()
     rng, actions = np.random.default_rng(0), []
-    for _ in range(FEWEST_STEPS):
+    for _ in range(MIN_STEPS):
         actions.append(sample_actions(envs.action_masks(), rng))
         envs.step(actions[-1])
     if not native:
-        envs = DummyVecEnv([functools.partial(gym.make, env_id)] * games)
+        envs = DummyVecEnv([functools.partial(gym.make, env_id, **arguments)] * games)
 
     def play() -> None:
         for action in actions:
@@ -138,7 +141,7 @@ def sb3(env_id: str, games: int, native: bool) -> Workload:
 
 def bytes_alone(env_id: str, games: int, steps: int = 300) -> Workload:
     """Fill fresh arrays the size of a step's observations and masks."""
-    observations, info = gym.make_vec(env_id, games).reset(seed=0)
+    observations, info = gym.make_vec(env_id, games, **INT8).reset(seed=0)
     size = observations.nbytes + info["action_mask"].nbytes
 
     def play() -> None:

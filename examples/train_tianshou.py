@@ -31,7 +31,7 @@ np.random.seed(0)  # Tianshou explores with NumPy's global generator.
 
 
 def make_env() -> gym.Env[Any, Any]:
-    env = gym.make(ENV_ID, reward="shaped", no_repeats=True, on_illegal="raise")
+    env = gym.make(ENV_ID, reward="shaped", no_repeats=True, on_illegal="raise", obs_dtype="int8")
     return MaskInObservation(env, "obs", "mask", dtype="int8", mask_dtype="bool")
 
 

@@ -34,7 +34,7 @@ class SolitaireEnv(gym.Env[Array, Any]):
 
     Arguments:
         obs_type: `"features"` or `"cards"`.
-        obs_dtype: `"int8"`, or `"float32"` for wrappers that normalise.
+        obs_dtype: `"float32"` or `"int8"`; unless given, the first for `"features"` alone.
         open_cards: add `hidden_cards()` to the observation, as its last field `hidden`.
         deals: where resets draw from: `"train"`, `"validation"`, `"test"` or `(first, count)`.
         on_illegal: `"ignore"` keeps the position and pays `illegal_reward` (-1); or `"raise"`.

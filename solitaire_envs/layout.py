@@ -23,10 +23,10 @@ class Field(NamedTuple):
 
 
 class Layout:
-    """Where each field lies in a flat `int8` observation.
+    """Where each field lies in a flat observation.
 
     `slices[name]` cuts a field out of the last axis, `split` gives all of them in their shapes,
-    and `dtype` is the same layout as a record, for compiled code.
+    and `dtype` is the same layout as a record of `int8`, for compiled code.
     """
 
     def __init__(self, *fields: Field) -> None:

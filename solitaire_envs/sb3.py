@@ -35,8 +35,11 @@ class SolitaireVecEnv(VecEnv):
         max_episode_steps: int | None = None,
         num_threads: int = 1,
         render_mode: str | None = None,
+        obs_dtype: str | None = None,
         **arguments: Any,
     ) -> None:
+        # For `"cards"` too: SB3's buffers keep what `VecNormalize` gives in the space's type.
+        arguments["obs_dtype"] = "float32" if obs_dtype is None else obs_dtype
         self.spec = gym.spec(bare_id(env_id))
         if max_episode_steps is None:
             max_episode_steps = self.spec.max_episode_steps
@@ -152,6 +155,7 @@ def make_vec_env(
 ) -> SolitaireVecEnv:
     """A `VecEnv` of `n_envs` games. Wrap it in `VecMonitor` to log episode returns.
 
+    Observations of either `obs_type` are `float32`, unless `obs_dtype="int8"` is given.
     Game `i` gets the seed `seed + i`, so keep the seeds of separate runs `n_envs` or more apart.
     """
     envs = SolitaireVecEnv(env_id, n_envs, **env_kwargs)

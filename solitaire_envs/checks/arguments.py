@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from solitaire_envs.errors import InputError
 
 LAST_DEAL = 2**63 - 1
+TEST_DEALS = 1_000_000  # They are the numbers below this.
 # Each is (first, count).
 DEAL_SETS = {
     "train": (2**32, 2**63 - 2**32),
     "validation": (1_000_000, 1_000_000),
-    "test": (0, 1_000_000),
+    "test": (0, TEST_DEALS),
 }
 
 
@@ -93,15 +94,14 @@ def deal_numbers(name: str, values: Any) -> NDArray[np.int64]:
     return whole_numbers(name, values, np.int64)
 
 
-def warn_of_test_deals(what: str, lowest: int) -> None:
+def warn_of_test_deals(what: str) -> None:
     """Test deals are the lowest numbers, which are those that a user thinks of first."""
-    if lowest < sum(DEAL_SETS["test"]):
-        warnings.warn(
-            f"{what} draws test deals, the numbers below {sum(DEAL_SETS['test']):,}, so an agent "
-            f"trained on them has seen its test. Training deals start at 2**32; "
-            "to evaluate, use deals='test' or the reset option 'deal'",
-            stacklevel=2,
-        )
+    warnings.warn(
+        f"{what} draws test deals, the numbers below {TEST_DEALS:,}, so an agent "
+        "trained on them has seen its test. Training deals start at 2**32; "
+        "to evaluate, use deals='test' or the reset option 'deal'",
+        stacklevel=2,
+    )
 
 
 def deal_number(value: Any) -> int:
@@ -117,5 +117,6 @@ def deal_range(deals: Any) -> tuple[int, int]:
         raise InputError(f"deals must be one of {sets} or (first, count), not {deals!r}")
     first = whole_number("the first of deals", deals[0], 0, LAST_DEAL)
     count = whole_number("the count of deals", deals[1], 1, LAST_DEAL + 1 - first)
-    warn_of_test_deals(f"deals=({first}, {count})", first)
+    if first < TEST_DEALS:
+        warn_of_test_deals(f"deals=({first}, {count})")
     return first, count

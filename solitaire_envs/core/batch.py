@@ -9,6 +9,7 @@ import numpy as np
 
 from solitaire_envs.cards import Cards
 from solitaire_envs.checks.arguments import (
+    TEST_DEALS,
     deal_number,
     deal_numbers,
     deal_range,
@@ -24,7 +25,7 @@ from solitaire_envs.core.episode import Games
 from solitaire_envs.core.hidden import hidden_cards
 from solitaire_envs.core.starts import START, weighted
 from solitaire_envs.core.states import States, episodes_in, kind_of, memory_of, states_of
-from solitaire_envs.core.threads import run_shared
+from solitaire_envs.core.threads import as_floats, run_shared
 from solitaire_envs.errors import InputError
 from solitaire_envs.formats.decks import parse_deck
 from solitaire_envs.game import Array
@@ -86,7 +87,7 @@ class Batch:
         /,
         *,
         obs_type: str = "features",
-        obs_dtype: str = "int8",
+        obs_dtype: str | None = None,
         open_cards: bool = False,
         deals: str | tuple[int, int] = "train",
         on_illegal: str = "ignore",
@@ -98,9 +99,11 @@ class Batch:
         self.num_threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
         self.game = load_game(env_id, **game_arguments)
         self.obs_type = obs_type
-        self.obs_dtype = np.dtype(one_of("obs_dtype", obs_dtype, ("int8", "float32"))).type
         self.open_cards = flag("open_cards", open_cards)
         self.layout = self.game.layout(obs_type, self.open_cards)
+        if obs_dtype is None:  # Wrappers that normalise store their results in the space's type.
+            obs_dtype = "float32" if obs_type == "features" else "int8"
+        self.obs_dtype = np.dtype(one_of("obs_dtype", obs_dtype, ("int8", "float32"))).type
         self.actions = self.game.actions
 
         self.settings = np.zeros(1, episode.settings_dtype(self.game))
@@ -202,18 +205,20 @@ class Batch:
         if starts is None:
             if weights is not None:
                 raise InputError("weights need starts; set_starts(None) goes back to deals")
-            chosen = np.zeros(0, START)
+            chosen, of_test_deal = np.zeros(0, START), np.zeros(0, np.bool_)
         elif isinstance(starts, States):
             positions = memory_of(self.kind, starts)
             if (over := np.flatnonzero(starts.over)).size:
                 raise InputError(
                     f"start {over[0]} is a game that has ended; use starts[~starts.over]"
                 )
-            chosen = weighted(episodes_in(self.kind, positions)["deal"], weights)
+            episodes = episodes_in(self.kind, positions)
+            chosen, of_test_deal = weighted(episodes["deal"], weights), episodes["of_test_deal"]
         else:
             chosen = weighted(deal_numbers("starts", starts), weights)
-        if (numbers := chosen["deal"][chosen["deal"] != episode.NO_DEAL]).size:
-            warn_of_test_deals("set_starts", numbers.min())
+            of_test_deal = chosen["deal"] < TEST_DEALS
+        if of_test_deal.any():
+            warn_of_test_deals("set_starts")
         self._starts, self._positions = chosen, positions.copy()
         self.games = self.games._replace(
             starts=chosen, positions=episodes_in(self.kind, self._positions)
@@ -270,7 +275,8 @@ class Batch:
         arguments = self.games[:], stepping, actions, report, self._finals
         restarts = run_shared(self.kernels.advance_batch, size, self.num_threads, arguments)
         final = self._final(np.flatnonzero(terminated | truncated)) if restarts else None
-        shown = observations.astype(self.obs_dtype, copy=False)
+        is_int8 = self.obs_dtype is np.int8
+        shown = observations if is_int8 else as_floats(observations, self.num_threads)
         info = make_info(masks, scores, successes, deals, illegal)
         return Step(shown, rewards, terminated, truncated, info, final)
 

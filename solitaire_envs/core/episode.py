@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from solitaire_envs.checks.arguments import TEST_DEALS
 from solitaire_envs.compiled import (
     as_record,
     copy,
@@ -38,6 +39,7 @@ def episode_dtype(game: Game) -> np.dtype:
         ("steps", np.int64),
         ("ended", np.bool_),  # The game is over or, in a batch, out of steps.
         ("cloned", np.bool_),  # In `States`: `stream` and `steps` are those of an env.
+        ("of_test_deal", np.bool_),  # It outlasts `deal`, which a change of hidden cards erases.
         ("game", game.state),
     )
 
@@ -116,7 +118,9 @@ def begin(start: Start, games: Games, index: int) -> None:
 
     if kind == DRAW and len(games.positions) > 0:
         copy_record(games.positions[chosen].game, episode.game)
+        episode.of_test_deal = games.positions[chosen].of_test_deal
     else:
+        episode.of_test_deal = 0 <= episode.deal < TEST_DEALS
         if kind != DECK:
             copy(settings.pack, reset.deck)
             shuffle(reset.deck, episode.deal)

@@ -27,7 +27,7 @@ from solitaire_envs.spider.column import (
 from solitaire_envs.spider.rules import CARDS as DECK_SIZE
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS, STOCK, Table
 
-MOST_BURIED = 12  # Larger counts are cut to this, so that no feature dwarfs the others.
+MAX_BURIED = 12  # Larger counts are cut to this, so that no feature dwarfs the others.
 
 # Ranks (ace first) and suits are one-hot, and all 0 where there is no face-up card.
 FEATURES = Layout(
@@ -39,7 +39,7 @@ FEATURES = Layout(
     Field("blocked_rank", (COLUMNS, 13), 1),  # The card under the ordered cards.
     Field("run_length", (COLUMNS,), KING - 1),
     Field("ordered_length", (COLUMNS,), KING),
-    Field("buried", (COLUMNS,), MOST_BURIED),  # Face-up cards under the ordered ones.
+    Field("buried", (COLUMNS,), MAX_BURIED),  # Face-up cards under the ordered ones.
     Field("face_down", (COLUMNS,), MOST_FACE_DOWN),
     Field("turns_up", (COLUMNS,), 1),  # The run lies on a face-down card.
     Field("empty", (COLUMNS,), 1),
@@ -92,7 +92,7 @@ def write_features(state: Record, features: Record) -> None:
         features.face_down[index] = face_down
         buried = height - face_down - ordered
         # Not `min`, which numba would compile as a function of its own on first use.
-        features.buried[index] = buried if buried < MOST_BURIED else MOST_BURIED
+        features.buried[index] = buried if buried < MAX_BURIED else MAX_BURIED
         # Where no card shows, a 0 is written for the last card instead: a branch costs more.
         shows = height - run > face_down
         under = column.cards[as_index(height - 1 - run * shows)]

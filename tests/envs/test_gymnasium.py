@@ -48,7 +48,7 @@ def test_every_reset_and_step_has_the_same_types(env_id):
     results = [env.reset(seed=0), env.step(ILLEGAL_AT_FIRST), *wander(env, 200)]
     assert sum(len(result) == 2 for result in results) > 1
     for observation, *outcome, info in results:
-        assert (observation.dtype, observation.ndim) == (np.int8, 1)
+        assert (observation.dtype, observation.ndim) == (np.float32, 1)
         assert [type(value) for value in outcome] in ([], [float, bool, bool])
         assert {key: type(value) for key, value in info.items()} == INFO_TYPES
         assert info["action_mask"].dtype == np.int8
@@ -115,6 +115,25 @@ def test_time_limit_alone_truncates_and_illegal_steps_count(env_id, limit):
     steps = limit or (200 if env_id == POKER_SLIDE else 1000)
     results = [env.step(ILLEGAL_AT_FIRST)[1:4] for _ in range(steps)]
     assert results == [(-1, False, False)] * (steps - 1) + [(-1, False, True)]
+
+
+@every_id
+def test_a_refused_first_reset_leaves_the_env_as_good_as_new(env_id):
+    env, twin = gym.make(env_id), gym.make(env_id)
+    with pytest.raises(ValueError, match="tuesday"):
+        env.reset(options={"deck": "tuesday KS QS"})
+    with pytest.raises(gym.error.ResetNeeded):
+        env.step(0)
+    assert same(*([e.reset(options={"deal": 11}), *wander(e, 3)] for e in (env, twin)))
+
+
+@pytest.mark.parametrize("env_id", ONE_ID_A_GAME)
+def test_normalised_observations_are_standard_scores(env_id):
+    env, plain = wrappers.NormalizeObservation(gym.make(env_id)), gym.make(env_id)
+    seen, raw = ([r[0] for r in [e.reset(seed=0), *wander(e, 200)]] for e in (env, plain))
+    varying = np.std(raw, axis=0) > 0.1
+    expected = (raw[-1] - np.mean(raw, axis=0))[varying] / np.std(raw, axis=0)[varying]
+    assert seen[-1][varying] == pytest.approx(expected, abs=0.01)
 
 
 @every_id

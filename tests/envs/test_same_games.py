@@ -7,7 +7,7 @@ from gymnasium.vector import AutoresetMode
 
 from harness import OBS_TYPES, ONE_ID_A_GAME, POKER_SLIDE, SPIDER_IDS, stacked
 from harness.wandering import mostly_legal, same, wander_batch
-from solitaire_envs import ENV_IDS
+from solitaire_envs import ENV_IDS, Simulator
 
 # Step limits near a random game's length, so that games end in every way.
 SETTINGS = [
@@ -15,7 +15,7 @@ SETTINGS = [
     ("Spider-1Suit-v0", {"no_repeats": True, "deal_on_empty": True, "max_episode_steps": 40}),
     ("Spider-2Suit-v0", {"obs_type": "cards", "reward": "points", "max_episode_steps": 60}),
     (POKER_SLIDE, {"max_episode_steps": 31}),
-    (POKER_SLIDE, {"obs_dtype": "float32", "open_cards": True, "max_episode_steps": 31}),
+    (POKER_SLIDE, {"obs_dtype": "int8", "open_cards": True, "max_episode_steps": 31}),
     (POKER_SLIDE, {"obs_type": "cards", "deals": (2**32 + 5, 9), "max_episode_steps": 31}),
 ]
 
@@ -117,3 +117,16 @@ def test_float32_observations_have_the_same_values(env_id):
     assert floats.observation_space.dtype == np.float32 and observation in floats.observation_space
     with pytest.raises(ValueError, match="obs_dtype must be one of 'int8', 'float32'"):
         gym.make(env_id, obs_dtype="float64")
+
+
+@pytest.mark.parametrize(("obs_type", "dtype"), [("features", np.float32), ("cards", np.int8)])
+def test_features_are_float32_and_cards_int8_unless_told(obs_type, dtype):
+    env, simulator = (make(POKER_SLIDE, obs_type=obs_type) for make in (gym.make, Simulator))
+    envs = gym.make_vec(
+        POKER_SLIDE, 2, obs_type=obs_type, autoreset_mode="SameStep", max_episode_steps=1
+    )
+    seen = [env.observation_space, env.reset(seed=0)[0], env.step(0)[0]]
+    seen += [envs.single_observation_space, envs.observation_space, envs.reset(seed=0)[0]]
+    observations, *_, info = envs.step([0, 0])
+    seen += [observations, info["final_obs"][0], simulator.observe(envs.clone_state())]
+    assert [each.dtype for each in seen] == [dtype] * len(seen)

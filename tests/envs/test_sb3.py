@@ -257,8 +257,9 @@ def test_bad_arguments_are_named(arguments, cause):
 
 
 @pytest.mark.parametrize("env_id", ONE_ID_A_GAME)
-def test_stacked_frames_of_float32_keep_their_normalised_values(env_id):
-    normalised = VecNormalize(make_vec_env(env_id, 4, 0, obs_dtype="float32", max_episode_steps=7))
+@pytest.mark.parametrize("obs_type", OBS_TYPES)
+def test_stacked_frames_keep_their_normalised_values(env_id, obs_type):
+    normalised = VecNormalize(make_vec_env(env_id, 4, 0, obs_type=obs_type, max_episode_steps=7))
     envs, size = VecFrameStack(normalised, 2), normalised.observation_space.shape[0]
     envs.reset()
     for step in range(10):
@@ -267,6 +268,27 @@ def test_stacked_frames_of_float32_keep_their_normalised_values(env_id):
         assert (stack != stack.round()).any()
         for game in np.flatnonzero(dones):
             assert (infos[game]["terminal_observation"] % 1).any()
+
+
+@pytest.mark.parametrize(
+    ("make", "obs_type"),
+    [(make_vec_env, "features"), (make_vec_env, "cards"), (dummy_batch, "features")],
+)
+def test_ppo_learns_from_the_normalised_values_themselves(make, obs_type):
+    envs = VecNormalize(make(POKER_SLIDE, 4, 0, obs_type=obs_type))
+    model = MaskablePPO("MlpPolicy", envs, **SHORT_ROLLOUTS, **SMALL).learn(128)
+    assert (model.rollout_buffer.observations % 1 != 0).mean() > 0.5
+
+
+def test_a_model_that_was_saved_on_int8_loads_in_both_ways_that_the_manual_gives(tmp_path):
+    small, floats = (make_vec_env(POKER_SLIDE, 4, 0, obs_dtype=dtype) for dtype in ("int8", None))
+    model = MaskablePPO("MlpPolicy", small, **SHORT_ROLLOUTS, **SMALL)
+    model.save(path := tmp_path / "model.zip")
+    space = {"observation_space": floats.observation_space}
+    for envs, changes in (small, None), (floats, space):
+        loaded, seen = MaskablePPO.load(path, envs, custom_objects=changes), envs.reset()
+        assert same(*(m.predict(seen, deterministic=True)[0] for m in (loaded, model)))
+        assert loaded.learn(128).rollout_buffer.observations.dtype == seen.dtype
 
 
 def test_starts_and_hidden_cards_reach_through_wrappers():

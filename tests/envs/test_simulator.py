@@ -20,7 +20,7 @@ SPIDER = "Spider-2Suit-v0"
 SETTINGS = [
     *((env_id, {"obs_type": "cards"}) for env_id in ENV_IDS),
     (SPIDER, {"reward": "shaped", "no_repeats": True, "deal_on_empty": True}),
-    (POKER_SLIDE, {"reward": "win", "open_cards": True, "obs_dtype": "float32"}),
+    (POKER_SLIDE, {"reward": "win", "open_cards": True, "obs_dtype": "int8"}),
 ]
 both_games = pytest.mark.parametrize("env_id", ONE_ID_A_GAME)
 
@@ -87,7 +87,7 @@ def test_a_position_from_an_observation_looks_like_it(env_id):
         assert same(simulator.observe(guesses), observations)
         assert same(features.observe(guesses), features.observe(states))
         assert same(guesses.masks[~states.over], states.masks[~states.over])
-        unseen = features.layout.split(features.observe(states))["unseen"]
+        unseen = features.layout.split(features.observe(states))["unseen"].astype(np.int8)
         assert same(simulator.unseen(guesses), unseen) and same(simulator.unseen(states), unseen)
 
 

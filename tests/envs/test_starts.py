@@ -116,6 +116,26 @@ def test_states_of_test_deals_warn_and_those_of_no_deal_do_not():
         envs.set_starts(States.concatenate([guessed, dealt[0]]))
 
 
+@pytest.mark.parametrize(("number", "warns"), [(999_999, True), (1_000_000, False)])
+def test_a_test_deal_warns_after_its_hidden_cards_have_changed(number, warns):
+    simulator, envs = Simulator(POKER_SLIDE), gym.make_vec(POKER_SLIDE, 1)
+    dealt = simulator.deal([number])
+    resampled = simulator.resample_hidden(dealt, 0)
+    chosen, _ = simulator.step(dealt, [0], turns_up=simulator.hidden_cards(dealt)[:, -1])
+
+    def warned(starts):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            envs.set_starts(starts)
+        return any("draws test deals" in str(warning.message) for warning in caught)
+
+    assert [warned(chosen), warned(resampled)] == [warns] * 2
+    envs.reset(seed=0)
+    assert warned(envs.clone_state()) == warns
+    envs.reset(options={"deck": deck(POKER_SLIDE, 2**32)})
+    assert not warned(envs.clone_state())
+
+
 @every_kind
 def test_np_random_seed_replays_an_unseeded_env(make):
     env = make()

@@ -44,7 +44,7 @@ class Player:
         self.job, header = job, job.header
         agent = _own_agent(job.agent, job) if isinstance(job.agent, str) else job.agent
         self._agent = agent_under(agent, header.agent, job.env_id, header.env_kwargs)
-        self._envs = gym.make_vec(job.env_id, job.slots, **header.env_kwargs)
+        self._envs = gym.make_vec(job.env_id, job.slots, obs_dtype="int8", **header.env_kwargs)
         # One step with no game running, so that compiling does not count as play.
         observations, info = self._envs.reset(seed=0)
         self._agent.act(observations, 0 * info["action_mask"], np.ones(job.slots, np.bool_))

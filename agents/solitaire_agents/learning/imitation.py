@@ -61,7 +61,7 @@ def imitate(
 def _watch(planner: Any, settings: Settings, games: int, seed: int) -> Lessons:
     """Two batches of one seed play the same games: one for the planner's eyes, one the pupil's."""
     pupils = {name: value for name, value in settings.env_kwargs.items() if name != "no_repeats"}
-    teacher = gym.make_vec(settings.env_id, games, **planner.env_kwargs)
+    teacher = gym.make_vec(settings.env_id, games, obs_dtype="int8", **planner.env_kwargs)
     pupil = gym.make_vec(settings.env_id, games, **planner.env_kwargs | pupils)
     (shown, info), (seen, _) = teacher.reset(seed=seed), pupil.reset(seed=seed)
     running = np.ones(games, np.bool_)

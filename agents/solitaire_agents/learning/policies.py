@@ -45,7 +45,7 @@ class GamePolicy(MaskableActorCriticPolicy):
         optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
         optimizer_kwargs: dict[str, Any] | None = None,
     ) -> None:
-        if observation_space != self.layout.space():
+        if observation_space not in (self.layout.space(np.int8), self.layout.space(np.float32)):
             raise InputError(
                 f'{type(self).__name__} reads its own game\'s envs, made with obs_type="cards" '
                 f"and not normalised or stacked; this one observes {observation_space.shape} "

@@ -75,7 +75,9 @@ class Settings:
     @property
     def env_kwargs(self) -> dict[str, Any]:
         own = {name: self.tuning[name] for name in ENV_ARGUMENTS if name in self.tuning}
-        return {"obs_type": "features" if self.policy == "mlp" else "cards", **own}
+        obs_type = "features" if self.policy == "mlp" else "cards"
+        # Nothing here normalises, and buffers of `int8` take a quarter of the memory.
+        return {"obs_type": obs_type, "obs_dtype": "int8", **own}
 
     @property
     def policy_kwargs(self) -> dict[str, Any]:

@@ -41,7 +41,7 @@ def to_arrays(
     header = read_header(path)
     chosen: dict[str, Any] = {"obs_type": obs_type, "reward": reward, "open_cards": open_cards}
     arguments = header.env_kwargs | {k: value for k, value in chosen.items() if value is not None}
-    env = gym.make(header.env_id, disable_env_checker=True, **arguments)
+    env = gym.make(header.env_id, obs_dtype="int8", **arguments)
     rows = {
         "observations": np.dtype((np.int8, env.observation_space.shape or ())),
         "masks": np.dtype((np.int8, load_game(header.env_id).actions)),

@@ -84,10 +84,8 @@ class Header:
         return self.env_kwargs.get("open_cards", False)
 
     def make_env(self, render_mode: str | None = None) -> gym.Env[Any, Any]:
-        """A single env in which the record's games replay."""
-        return gym.make(
-            self.env_id, render_mode=render_mode, disable_env_checker=True, **self.env_kwargs
-        )
+        """A single env in which the record's games replay, observed in `int8` as by agents."""
+        return gym.make(self.env_id, render_mode=render_mode, obs_dtype="int8", **self.env_kwargs)
 
     def to_line(self) -> str:
         try:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from harness import ONE_ID_A_GAME, POKER_SLIDE
-from solitaire_agents import make
+from solitaire_agents import evaluate, make, records
 from solitaire_envs.cards import CODES, FIRST_CARD
 from solitaire_envs.errors import InputError
 
@@ -79,3 +79,23 @@ def test_an_agent_that_remembers_refuses_a_second_thread(name):
     with pytest.raises(KeyboardInterrupt):
         agent.act(observations, masks, Interrupting())
     assert isinstance(refusals[0], RuntimeError) and "one for each thread" in str(refusals[0])
+
+
+def test_evaluations_and_replays_hand_agents_int8_features(tmp_path):
+    dtypes = set()
+
+    def first_legal(observation, mask):
+        dtypes.add(observation.dtype)
+        return mask.argmax()
+
+    evaluate(first_legal, POKER_SLIDE, 1, deals="validation", out=(record := tmp_path / "r.jsonl"))
+    header = records.read_header(record)
+    dtypes |= {header.make_env().reset()[0].dtype, records.to_arrays(record)["observations"].dtype}
+    assert dtypes == {np.dtype(np.int8)} and "obs_dtype" not in header.env_kwargs
+
+
+def test_an_agent_plays_default_features_as_it_plays_int8():
+    agent, _, floats, masks = opening("random", POKER_SLIDE)
+    first = np.ones(len(masks), np.bool_)
+    actions = [agent.act(seen, masks, first) for seen in (floats, floats.astype(np.int8))]
+    assert floats.dtype == np.float32 and np.array_equal(*actions)
