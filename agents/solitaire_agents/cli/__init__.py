@@ -18,9 +18,6 @@ COMMANDS = ("train", "eval", "compare", "watch", "play", "replay", "hint", "solv
 USER_MISTAKE = 2
 MAX_MESSAGE_LENGTH = 1000
 
-# typer does not export the base of all mistakes on the command line.
-UsageError: type[Exception] = typer.BadParameter.__mro__[1]
-
 app = typer.Typer(
     help="Train, evaluate and watch agents at Spider and Poker Slide; play, or get a hint.",
     add_completion=False,
@@ -56,8 +53,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return app(list(arguments) or ["--help"], prog_name="solitaire", standalone_mode=False) or 0
     except typer.Abort:
         return 1
-    except (UsageError, InputError, OSError, MissingExtraError) as error:
-        print(f"solitaire: {printable(_describe(error)[:MAX_MESSAGE_LENGTH])}", file=sys.stderr)
+    except Exception as error:
+        if (message := _users_mistake(error)) is None:
+            raise
+        print(f"solitaire: {printable(message[:MAX_MESSAGE_LENGTH])}", file=sys.stderr)
         return USER_MISTAKE
 
 
@@ -69,7 +68,11 @@ def _survive_any_encoding() -> None:
                 stream.reconfigure(errors=errors)
 
 
-def _describe(error: Exception) -> str:
+def _users_mistake(error: Exception) -> str | None:
+    """What to tell the user, or `None` for a fault, which gets a traceback."""
     if isinstance(error, OSError) and error.filename is not None:
         return f"{error.filename}: {error.strerror}"
-    return getattr(error, "format_message", error.__str__)()
+    if isinstance(error, InputError | OSError | MissingExtraError):
+        return str(error)
+    # A mistake on the command line. Its base class is click's in older typers and typer's in newer.
+    return error.format_message() if hasattr(error, "format_message") else None

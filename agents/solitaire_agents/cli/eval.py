@@ -119,7 +119,7 @@ def _print_results(results: list[Result]) -> None:
         )
         notes.append(f"{result.agent}: {player_text(result)}")
         if result.resumed:
-            trust = ", assumed to be this agent's" if result.resumed_on_trust else ""
+            trust = ", which the agent vouches for" if result.resumed_on_trust else ""
             notes.append(f"The record already held {result.resumed:,} of these games{trust}.")
     game = title_text(results[0].env_id, results[0].open_cards)
     print_table(f"{game}, {_deals_text(results[0])}", rows, notes)

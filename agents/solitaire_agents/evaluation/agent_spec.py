@@ -1,6 +1,5 @@
 """What may be evaluated: an agent's name, an agent, or a plain function."""
 
-import inspect
 import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,12 +9,14 @@ from numpy.typing import NDArray
 
 from solitaire_agents.interface.agent import Agent, check_agent
 from solitaire_agents.interface.open_cards import ignores_open_cards, needs_open_cards
-from solitaire_agents.registry.factories import Origin, make_from, origin_of
-from solitaire_agents.storage.tensor_files import digest_of
+from solitaire_agents.registry.factories import Origin, is_shipped, make_from, origin_of
 from solitaire_envs.errors import InputError
 
 Policy = Callable[[NDArray[np.int8], NDArray[np.int8]], Any]
 AgentLike = str | os.PathLike[str] | Agent | Policy
+
+# Playing their games again takes no longer than verifying them, so they need no fingerprint.
+QUICK_AGENTS = ("random", "greedy")
 
 
 class FunctionAgent:
@@ -43,9 +44,14 @@ class AgentSpec(NamedTuple):
     # A name where there is one: a worker then makes its own agent, since weights can be large.
     for_workers: str | Agent
     digest: str | None
+    trust_digest: bool
     note: str
-    # Then an equal digest proves little: the model that the function calls may have changed.
-    digest_is_of_source: bool = False
+    # Made here from the package's own code. One that came ready made may have been altered.
+    shipped: bool = False
+
+    @property
+    def fingerprinted(self) -> bool:
+        return self.shipped and self.origin.name not in QUICK_AGENTS
 
 
 def agent_spec(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any]) -> AgentSpec:
@@ -53,17 +59,16 @@ def agent_spec(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any
         agent = make_from(given, env_id, seed, keywords)
         origin = origin_of(agent) or Origin(os.fspath(given), seed, keywords)
         name = str(origin.run or origin.name)
-        return AgentSpec(agent, origin, name, declared_digest(agent), _note_of(agent))
+        return AgentSpec(agent, origin, name, *_declared(agent, name), is_shipped(given, env_id))
     name = getattr(given, "__name__", type(given).__name__)
     if keywords:
         raise InputError(f"{name} is already made, so it cannot be given {next(iter(keywords))!r}")
     origin = origin_of(given) or Origin(name, seed, {})
     if callable(given) and not hasattr(given, "act"):
-        agent, digest = FunctionAgent(given), declared_digest(given) or _source_digest(given)
+        agent = FunctionAgent(given)
     else:
-        agent, digest = check_agent(given, name), declared_digest(given)
-    of_source = digest is not None and declared_digest(given) is None
-    return AgentSpec(agent, origin, agent, digest, _note_of(given), of_source)
+        agent = check_agent(given, name)
+    return AgentSpec(agent, origin, agent, *_declared(given, name))
 
 
 def declared_digest(agent: object) -> str | None:
@@ -74,12 +79,9 @@ def declared_digest(agent: object) -> str | None:
     return (str(digest) or None) if isinstance(digest, str | int) else None
 
 
-def _note_of(agent: object) -> str:
-    return str(getattr(agent, "note", ""))
-
-
-def _source_digest(policy: Policy) -> str | None:
-    try:
-        return digest_of(inspect.getsource(policy).encode())
-    except (OSError, TypeError):  # Typed at a prompt, or not written in Python.
-        return None
+def _declared(agent: object, name: str) -> tuple[str | None, bool, str]:
+    """The agent's `digest`, `trust_digest` and `note`."""
+    digest, trust = declared_digest(agent), getattr(agent, "trust_digest", False) is True
+    if trust and digest is None:
+        raise InputError(f"{name} has trust_digest but no digest; give it one, as text")
+    return digest, trust, str(getattr(agent, "note", ""))

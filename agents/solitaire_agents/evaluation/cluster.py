@@ -12,6 +12,7 @@ from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+from solitaire_agents.evaluation.fingerprint import package_digest
 from solitaire_agents.evaluation.player import Job, Played, player_for
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import MissingExtraError, needs_extra
@@ -53,7 +54,7 @@ def cpus() -> int:
 
 def play_on_cluster(job: Job, batches: Iterable[range]) -> Generator[Played, None, None]:
     # As bytes, because Ray would share the agent's arrays between workers, read-only.
-    play, pickled_job = ray.remote(_play), ray.put(cloudpickle.dumps(job))
+    play, pickled_job = ray.remote(_play), ray.put(cloudpickle.dumps((job, package_digest())))
     waiting = iter(batches)
     pending: collections.deque[Any] = collections.deque()
     try:
@@ -74,7 +75,17 @@ def play_on_cluster(job: Job, batches: Iterable[range]) -> Generator[Played, Non
 
 
 def _play(key: uuid.UUID, pickled_job: bytes, deals: range) -> Played:
-    return player_for(key, lambda: pickle.loads(pickled_job)).play(deals)
+    return player_for(key, lambda: _load_job(pickled_job)).play(deals)
+
+
+def _load_job(pickled_job: bytes) -> Job:
+    job, digest = pickle.loads(pickled_job)
+    if digest != package_digest():
+        raise InputError(
+            f"solitaire-envs differs on {socket.gethostname()}; "
+            "install the same version on every machine of the cluster"
+        )
+    return job
 
 
 def _require_listener(address: str) -> None:

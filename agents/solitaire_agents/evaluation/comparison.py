@@ -11,7 +11,7 @@ from solitaire_agents.records.coverage import Coverage, DealSpan, GameCounter
 from solitaire_agents.records.files import FilePath, read_header
 from solitaire_agents.records.lines import GameRecord, Header, differences
 from solitaire_agents.records.referee import verified_games
-from solitaire_agents.registry.descriptions import description_of
+from solitaire_agents.registry.descriptions import GameDescription, description_of
 from solitaire_envs.errors import InputError
 
 
@@ -89,14 +89,14 @@ def compare(a: FilePath, b: FilePath) -> Comparison:
         raise InputError(f"{a} and {b} have no deal in common")
     of_a, of_b = [all_a[start] for start in shared], [all_b[start] for start in shared]
     paired = _coverage(header_a, of_a)
-    bounds = description_of(header_a.env_id).scores
+    game = description_of(header_a.env_id)
     return Comparison(
         rules=header_a.rules,
         games=len(shared),
         a=_side(header_a, of_a, list(all_a.values())),
         b=_side(header_b, of_b, list(all_b.values())),
         win_rate=_win_difference([x.won for x in of_a], [x.won for x in of_b]),
-        mean_score=_score_difference([x.score for x in of_a], [x.score for x in of_b], bounds),
+        mean_score=_score_difference([x.score for x in of_a], [x.score for x in of_b], game),
         deals=paired.deals,
         decks=paired.decks,
     )
@@ -140,9 +140,10 @@ def _win_difference(a: list[int], b: list[int]) -> Difference:
     return _difference(a, b, intervals.rate_difference_interval(gaps[1], gaps[-1], len(a)))
 
 
-def _score_difference(a: list[int], b: list[int], bounds: tuple[int, int] | None) -> Difference:
-    gap_bounds = None if bounds is None else (bounds[0] - bounds[1], bounds[1] - bounds[0])
-    return _difference(a, b, intervals.mean_interval(_gaps(a, b), gap_bounds))
+def _score_difference(a: list[int], b: list[int], game: GameDescription) -> Difference:
+    bounds = game.scores and (game.scores[0] - game.scores[1], game.scores[1] - game.scores[0])
+    reach = game.score_reach and (max(game.score_reach), max(game.score_reach))
+    return _difference(a, b, intervals.mean_interval(_gaps(a, b), bounds, reach))
 
 
 def _gaps(a: list[int], b: list[int]) -> Counter[int]:

@@ -3,9 +3,13 @@
 import math
 from collections import Counter
 
+import numpy as np
 import scipy  # Loads `scipy.stats` on first use, which takes a second.
+from numpy.typing import NDArray
 
 CONFIDENCE = 0.95
+# Without bounds, an interval lies inside the sample, and a smaller one too often misses the mean.
+MIN_UNBOUNDED_SIZE = 10
 
 Interval = tuple[float, float]
 
@@ -14,24 +18,46 @@ def mean(values: Counter[int]) -> float:
     return sum(value * count for value, count in values.items()) / values.total()
 
 
-def mean_interval(values: Counter[int], bounds: tuple[int, int] | None) -> Interval | None:
-    """Student's t interval; one value has none.
+def mean_interval(
+    values: Counter[int], bounds: tuple[int, int] | None, reach: tuple[int, int] | None = None
+) -> Interval | None:
+    """Owen's empirical likelihood interval, with one value added to stand for those not seen.
 
-    Equal values say nothing of the spread. Their interval is where the mean would lie if as many
-    values as could have gone unseen were at one of the `bounds`; without bounds they have none.
+    For the lower limit that value is the lower of the `bounds`, but at most `reach[0]` below the
+    sample; likewise above. Without bounds it is the sample's own extreme. Each limit is a weighted
+    mean, so it stays on the scale and never falls when a value rises.
     """
-    size, centre = values.total(), mean(values)
-    if size < 2:
+    lowest, highest = min(values), max(values)
+    if values.total() < (MIN_UNBOUNDED_SIZE if bounds is None else 2):
         return None
-    if len(values) == 1:
-        if bounds is None:
-            return None
-        unseen = 1 - ((1 - CONFIDENCE) / 2) ** (1 / size)  # Clopper and Pearson's, for 0 of size.
-        return centre - unseen * (centre - bounds[0]), centre + unseen * (bounds[1] - centre)
-    squares = math.fsum(count * (value - centre) ** 2 for value, count in values.items())
-    error = math.sqrt(squares / (size - 1) / size)
-    low, high = scipy.stats.t.interval(CONFIDENCE, size - 1)
-    return centre + float(low) * error, centre + float(high) * error
+    if bounds is None and lowest == highest:
+        return None
+    floor, ceiling = bounds or (lowest, highest)
+    if reach is not None:
+        floor, ceiling = max(floor, lowest - reach[0]), min(ceiling, highest + reach[1])
+    floor, ceiling = min(floor, lowest), max(ceiling, highest)  # A game may misstate its bounds.
+    seen, counts = np.array(sorted(values.items()), np.float64).T
+    return floor + _lower_limit(seen - floor, counts), ceiling - _lower_limit(
+        ceiling - seen, counts
+    )
+
+
+def _lower_limit(values: NDArray[np.float64], counts: NDArray[np.float64]) -> float:
+    """The least mean of these values, none negative, and one 0, under weights that stay likely."""
+    if not values.any():
+        return 0.0
+    values, counts = np.append(values, 0), np.append(counts, 1)
+    max_deviance = scipy.stats.chi2.ppf(CONFIDENCE, 1)
+
+    def weights(log_offset: float) -> NDArray[np.float64]:
+        """The likeliest weights for any one mean have this form; a small offset gives a low one."""
+        unscaled = counts / (values + math.exp(log_offset))
+        return unscaled / unscaled.sum()
+
+    def excess_deviance(log_offset: float) -> float:
+        return -2 * counts @ np.log(weights(log_offset) * counts.sum() / counts) - max_deviance
+
+    return float(weights(scipy.optimize.brentq(excess_deviance, -50, 50)) @ values)
 
 
 def rate_interval(wins: int, games: int) -> Interval:

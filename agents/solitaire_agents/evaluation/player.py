@@ -10,6 +10,7 @@ import gymnasium as gym
 import numpy as np
 
 from solitaire_agents.evaluation.agent_spec import declared_digest
+from solitaire_agents.evaluation.fingerprint import fingerprint
 from solitaire_agents.interface.agent import Agent, actions_of
 from solitaire_agents.interface.open_cards import agent_under
 from solitaire_agents.records.lines import GameRecord, Header
@@ -31,6 +32,7 @@ class Job:
     agent: str | Agent
     slots: int
     deck: tuple[str, ...] | None
+    fingerprinted: bool = False
     key: uuid.UUID = field(default_factory=uuid.uuid4)
 
 
@@ -49,6 +51,7 @@ class Player:
         observations, info = self._envs.reset(seed=0)
         self._agent.act(observations, 0 * info["action_mask"], np.ones(job.slots, np.bool_))
         self._envs.step(np.zeros(job.slots, np.int64))
+        self._fingerprint = fingerprint(header) if job.fingerprinted else None
 
     def play(self, deals: range) -> Played:
         """Play a deal a slot. A slot that is spare, or whose game has ended, has an empty mask."""
@@ -76,7 +79,8 @@ class Player:
             steps, outcome = endings[slot]
             played = table[:steps, slot].tolist()
             result = result_of(self.job.header, played, *outcome)
-            games.append(GameRecord(None if deck else deal, deck, played, *result))
+            start = None if deck else deal, deck
+            games.append(GameRecord(*start, played, *result, fingerprint=self._fingerprint))
         return Played(games, time.process_time() - began)
 
 

@@ -28,13 +28,12 @@ class Result:
         win_rate: wins over games.
         win_rate_ci: Wilson's interval.
         mean_score: the mean of the scores as they count.
-        mean_score_ci: Student's interval; `None` for a single game.
+        mean_score_ci: an empirical likelihood interval; `None` for too few games.
         truncated: the games that met the step limit.
         resumed: the games that the record already held.
-        cpu_seconds: of play in this run, summed over the workers.
+        cpu_seconds: of playing the other games, summed over the workers.
         open_cards: whether the observations held the hidden cards.
-        resumed_on_trust: whether games were resumed with no digest to show that they are this
-            agent's, or with only that of a function's source.
+        resumed_on_trust: whether those games count on the word of an agent with `trust_digest`.
     """
 
     env_id: str
@@ -80,7 +79,7 @@ class Tally:
         on_trust: bool,
     ) -> Result:
         wins = self.endings["won"]
-        bounds = description_of(header.env_id).scores
+        game = description_of(header.env_id)
         return Result(
             env_id=header.env_id,
             env_kwargs=header.env_kwargs,
@@ -95,7 +94,7 @@ class Tally:
             win_rate=wins / self.games,
             win_rate_ci=intervals.rate_interval(wins, self.games),
             mean_score=intervals.mean(self.scores),
-            mean_score_ci=intervals.mean_interval(self.scores, bounds),
+            mean_score_ci=intervals.mean_interval(self.scores, game.scores, game.score_reach),
             truncated=sum(self.endings[end] for end in UNFINISHED),
             resumed=resumed,
             cpu_seconds=cpu_seconds,

@@ -1,21 +1,19 @@
 """An evaluation from its arguments to its result."""
 
 import contextlib
-import logging
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from solitaire_agents.evaluation.agent_spec import AgentLike, AgentSpec, agent_spec
 from solitaire_agents.evaluation.player import Job
 from solitaire_agents.evaluation.results import Result, Tally
-from solitaire_agents.evaluation.resuming import open_record
+from solitaire_agents.evaluation.resuming import ResumedRecord
 from solitaire_agents.evaluation.workers import make_workers
 from solitaire_agents.interface.open_cards import agent_under, ignores_open_cards
-from solitaire_agents.records import Header
+from solitaire_agents.records import GameRecord, Header
 from solitaire_agents.records.lines import MAX_STEPS
-from solitaire_agents.records.printable import printable
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import DEAL_SETS, LAST_DEAL, one_of, whole_number
 
@@ -24,10 +22,8 @@ MAX_GAMES = 10**9
 # A kill loses the batches in play, so they are small; a short evaluation has smaller ones still,
 # so that there are some for every worker.
 DEFAULT_BATCH_SIZE = 64
-FEWEST_BATCHES = 16
+MIN_BATCHES = 16
 MAX_BATCH_SIZE = 65_536
-
-_log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -62,7 +58,7 @@ def evaluate(
         batch_size: how many games `act` gets at once; at most 64 unless given.
         jobs: how many processes play; -1 for one a core.
         ray: play on the Ray cluster at this address instead.
-        out: a record to write, or to carry on from its last whole line.
+        out: a record to write, or to carry on if its games are shown to be this agent's.
         progress: called with the games done and the games in all.
     """
     from solitaire_envs.for_agents import tidy_deck  # Loads numba.
@@ -75,43 +71,34 @@ def evaluate(
         batch_size = whole_number("the batch size", batch_size, 1, MAX_BATCH_SIZE)
     cards = None if deck is None else tuple(tidy_deck(env_id, deck))
     spec = agent_spec(agent, env_id, seed, dict(agent_kwargs or {}))
-    header = stored = _header(spec, env_id, env_kwargs or {})
+    header = _header(spec, env_id, env_kwargs or {})
     agent_under(spec.agent, header.agent, env_id, header.env_kwargs)  # Before a record is begun.
     tally, cpu_seconds = Tally(), 0.0
-    report = progress or (lambda done, total: None)
+
+    def count(games: Iterable[GameRecord]) -> None:
+        for game in games:
+            tally.add(game)
+        if progress is not None:
+            progress(tally.games, len(numbers))
 
     with contextlib.ExitStack() as stack:
-        workers = stack.enter_context(make_workers(jobs, ray, spec.agent))
-        writer = None
-        if out is not None:
-            writer = stack.enter_context(open_record(out, header, numbers, cards, tally, report))
-            stored = writer.header
-        resumed = tally.games
-        on_trust = resumed > 0 and (stored.agent_digest is None or spec.digest_is_of_source)
-        if on_trust:
-            _log.warning(
-                "%s has %s, so its games are assumed to be those of this %s; "
-                "if that has changed, write to another file",
-                printable(out),
-                "no digest of its agent"
-                if stored.agent_digest is None
-                else "a digest of the function's source alone, not of what it calls",
-                printable(header.agent),
-            )
+        workers = stack.enter_context(make_workers(jobs, ray, spec))
         slots = min(batch_size or _default_batch_size(len(numbers), workers.size), len(numbers))
-        batches = (numbers[at : at + slots] for at in range(resumed, len(numbers), slots))
-        played = workers.play(Job(env_id, header, spec.for_workers, slots, cards), batches)
-        report(tally.games, len(numbers))
-        for batch in stack.enter_context(contextlib.closing(played)):
-            if writer is not None:
-                writer.write(*batch.games)
-            for game in batch.games:
-                tally.add(game)
-            cpu_seconds += batch.cpu_seconds
-            report(tally.games, len(numbers))
-        if writer is not None:
-            writer.write()  # Mends the last line of a record that needed no more games.
-    return tally.result(stored, None if cards else numbers[0], resumed, cpu_seconds, on_trust)
+        job = Job(env_id, header, spec.for_workers, slots, cards, spec.fingerprinted and bool(out))
+        record, spans = None, [numbers]
+        if out is not None:
+            record = stack.enter_context(ResumedRecord(out, job, numbers, spec.trust_digest))
+            spans = record.deals_to_play()
+            for game in record.accepted_games():
+                count([game])
+        count([])
+        batches = (span[at : at + slots] for span in spans for at in range(0, len(span), slots))
+        for batch in stack.enter_context(contextlib.closing(workers.play(job, batches))):
+            new = len(batch.games) if record is None else record.add(batch.games)
+            cpu_seconds += batch.cpu_seconds * new / len(batch.games)
+            count(batch.games)
+    resumed, on_trust = (0, False) if record is None else (record.stored, record.on_trust)
+    return tally.result(header, None if cards else numbers[0], resumed, cpu_seconds, on_trust)
 
 
 def _header(spec: AgentSpec, env_id: str, env_kwargs: Mapping[str, Any]) -> Header:
@@ -124,7 +111,7 @@ def _header(spec: AgentSpec, env_id: str, env_kwargs: Mapping[str, Any]) -> Head
 
 
 def _default_batch_size(games: int, workers: int) -> int:
-    return min(DEFAULT_BATCH_SIZE, math.ceil(games / max(FEWEST_BATCHES, workers)))
+    return min(DEFAULT_BATCH_SIZE, math.ceil(games / max(MIN_BATCHES, workers)))
 
 
 def _deal_numbers(games: int | None, deals: str | None, first: int | None, deck: bool) -> range:
@@ -136,11 +123,11 @@ def _deal_numbers(games: int | None, deals: str | None, first: int | None, deck:
         return range(1)
     if first is None:
         name = one_of("deals", "test" if deals is None else deals, ("test", "validation"))
-        first, most = DEAL_SETS[name]
+        first, max_games = DEAL_SETS[name]
     else:
         first = whole_number("the first deal", first, 0, LAST_DEAL)
-        most = min(MAX_GAMES, LAST_DEAL + 1 - first)
-    count = whole_number("games", DEFAULT_GAMES if games is None else games, 1, most)
+        max_games = min(MAX_GAMES, LAST_DEAL + 1 - first)
+    count = whole_number("games", DEFAULT_GAMES if games is None else games, 1, max_games)
     return range(first, first + count)
 
 

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from solitaire_agents.evaluation.agent_spec import AgentSpec
 from solitaire_agents.evaluation.player import Job, Played, Player, play_in_worker
 from solitaire_agents.interface.agent import Agent
 from solitaire_envs.errors import InputError
@@ -23,7 +24,7 @@ class Workers(NamedTuple):
 
 
 @contextlib.contextmanager
-def make_workers(jobs: int, ray_address: str | None, local_agent: Agent) -> Iterator[Workers]:
+def make_workers(jobs: int, ray_address: str | None, spec: AgentSpec) -> Iterator[Workers]:
     if ray_address is not None:
         if jobs != 1:
             raise InputError("give either a number of jobs or a Ray address, not both")
@@ -34,9 +35,10 @@ def make_workers(jobs: int, ray_address: str | None, local_agent: Agent) -> Iter
     elif jobs == -1 or whole_number("jobs", jobs, 1, MAX_JOBS) > 1:
         import joblib
 
-        yield Workers(joblib.effective_n_jobs(jobs), functools.partial(_play_with_joblib, jobs))
+        play = functools.partial(_play_with_joblib, jobs, spec.shipped)
+        yield Workers(joblib.effective_n_jobs(jobs), play)
     else:
-        yield Workers(1, functools.partial(_play_here, local_agent))
+        yield Workers(1, functools.partial(_play_here, spec.agent))
 
 
 def _play_here(agent: Agent, job: Job, batches: Iterable[range]) -> Generator[Played, None, None]:
@@ -44,7 +46,7 @@ def _play_here(agent: Agent, job: Job, batches: Iterable[range]) -> Generator[Pl
 
 
 def _play_with_joblib(
-    jobs: int, job: Job, batches: Iterable[range]
+    jobs: int, reuse_workers: bool, job: Job, batches: Iterable[range]
 ) -> Generator[Played, None, None]:
     import joblib
 
@@ -54,7 +56,8 @@ def _play_with_joblib(
         batch_size=1,
         max_nbytes=None,  # Or an agent's large arrays would arrive read-only.
         initializer=_exit_with_parent,
-        initargs=_parent_pipe(os.getpid())[:1],
+        # joblib keeps its workers until these change, and with them a user's module as it was.
+        initargs=(_parent_pipe(os.getpid())[0], None if reuse_workers else job.key),
     )
     yield from parallel(joblib.delayed(play_in_worker)(job, deals) for deals in batches)
 
@@ -65,7 +68,7 @@ def _parent_pipe(process: int) -> tuple[Any, Any]:
     return multiprocessing.Pipe(duplex=False)
 
 
-def _exit_with_parent(reading_end: Any) -> None:
+def _exit_with_parent(reading_end: Any, _: object) -> None:
     """Run in each worker, since a parent that is killed has no chance to stop them."""
 
     def wait_and_exit() -> None:

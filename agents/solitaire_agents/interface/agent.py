@@ -20,7 +20,8 @@ Memory = TypeVar("Memory")
 class Agent(Protocol):
     """A player that sees observations and masks, and never the env, its seed or the deal.
 
-    It may also have a `note`, a `digest`, `needs_open_cards` and `ignores_open_cards`.
+    It may also have a `note`, a `digest`, `trust_digest`, `needs_open_cards` and
+    `ignores_open_cards`.
     """
 
     # The env arguments that it plays under: at most `obs_type` and `no_repeats`.

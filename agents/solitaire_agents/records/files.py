@@ -106,17 +106,22 @@ def find_game(path: FilePath, deal: int | None = None) -> GameRecord:
 class RecordWriter:
     """Starts a record, or adds to one with the same header from its last whole line.
 
-    It holds the file until it is closed, and a second writer is refused.
-    Each game that the file holds goes to `on_game` first. If that raises, or the file is anything
-    but such a record, the file stays as it was. A record with no digest is taken for the agent's,
-    unless the agent has one and the record is of another version of this package.
+    It holds the file until it is closed, and a second writer is refused. Each game that the file
+    holds goes to `on_game` first. If that raises, or the file is anything but such a record, the
+    file stays as it was. The versions may differ. So may the digests with `any_digest`, for a
+    caller that checks in another way who played.
 
     Attributes:
         header: the header as the file has it.
     """
 
     def __init__(
-        self, path: FilePath, header: Header, on_game: Callable[[GameRecord], None] | None = None
+        self,
+        path: FilePath,
+        header: Header,
+        on_game: Callable[[GameRecord], None] | None = None,
+        *,
+        any_digest: bool = False,
     ) -> None:
         # As it will be read: that refuses a bad header, and makes a tuple the list it is stored as.
         header = Header.from_json(json.loads(header.to_line()))
@@ -130,7 +135,7 @@ class RecordWriter:
         with contextlib.ExitStack() as stack:
             self._file = stack.enter_context(open_locked(path, refusal))
             self._size = path.stat().st_size
-            self.header, self._kept = _read_kept(path, header, on_game)
+            self.header, self._kept = _read_kept(path, header, on_game, any_digest)
             if self._kept == 0:
                 self._append(header.to_line())
             self._closing = stack.pop_all()
@@ -164,7 +169,10 @@ class RecordWriter:
 
 
 def _read_kept(
-    path: Path, header: Header, on_game: Callable[[GameRecord], None] | None
+    path: Path,
+    header: Header,
+    on_game: Callable[[GameRecord], None] | None,
+    any_digest: bool,
 ) -> tuple[Header, int]:
     """The file's header and how many bytes to keep, once it has proved to be such a record."""
     size, line = path.stat().st_size, header.to_line()
@@ -181,10 +189,8 @@ def _read_kept(
                 f"{path} is {file.encoding.upper()} text, and games are added in UTF-8; "
                 "save it as UTF-8, or write to another file"
             )
-    if found.agent_digest is None and found.version == header.version:
-        header = dataclasses.replace(header, agent_digest=None)
-    if found.agent_digest == header.agent_digest:
-        header = dataclasses.replace(header, version=found.version)
+    if any_digest:
+        header = dataclasses.replace(header, agent_digest=found.agent_digest)
     if changed := differences(_settings(found), _settings(header)):
         raise InputError(f"{path} was made with other settings ({changed}); write to another file")
     for stored in itertools.islice(_lines(path), 1, None):
@@ -199,5 +205,6 @@ def _read_kept(
 
 def _settings(header: Header) -> dict[str, Any]:
     fields = strict_json(dataclasses.asdict(header))  # In which NaN equals NaN.
+    del fields["version"]
     env_kwargs = fields.pop("env_kwargs")
     return fields | env_kwargs

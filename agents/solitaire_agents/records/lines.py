@@ -128,6 +128,7 @@ class GameRecord:
         score: as it counts.
         end: `"won"`, `"lost"`, `"resigned"`, `"truncated"` or `"abandoned"`.
         assisted: whether a person took a move back or had help.
+        fingerprint: of the code, weights and settings of the built-in agent that played it.
     """
 
     deal: int | None
@@ -136,6 +137,7 @@ class GameRecord:
     score: int
     end: str
     assisted: bool = False
+    fingerprint: str | None = dataclasses.field(default=None, compare=False)
 
     @property
     def won(self) -> bool:
@@ -153,7 +155,8 @@ class GameRecord:
 
     def to_line(self) -> str:
         result = {"score": self.score, "end": self.end}
-        marks = {"assisted": True} if self.assisted else {}
+        optional = {"assisted": bool(self.assisted), "fingerprint": self.fingerprint}
+        marks = {name: value for name, value in optional.items() if value}
         return _line(self.options | result | marks | {"actions": self.actions})
 
     @classmethod
@@ -170,6 +173,7 @@ class GameRecord:
             whole_number("score", _field(fields, "score", int), -MAX_SCORE, MAX_SCORE),
             one_of("end", _field(fields, "end", str), ENDINGS),
             "assisted" in fields and _field(fields, "assisted", bool),
+            _field(fields, "fingerprint", str) if fields.get("fingerprint") else None,
         )
 
 

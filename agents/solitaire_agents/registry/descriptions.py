@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from solitaire_envs import ENV_IDS
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import bare_id
 
@@ -25,7 +26,9 @@ class GameDescription:
         rollout: how many of the policy's actions the agent `search` plays after a line, unless
             told otherwise.
         delay: the seconds between moves in `watch` and `replay`.
-        scores: bounds on a game's score, for the interval of a mean when all scores are equal.
+        scores: bounds on a game's score, for the interval of a mean.
+        score_reach: how far below the lowest score of a sample, and above its highest, that
+            interval allows for scores that were not seen. As far as the bounds unless given.
     """
 
     agents: Mapping[str, str] = field(default_factory=dict)
@@ -38,9 +41,11 @@ class GameDescription:
     rollout: int = 0
     delay: float = 0.6
     scores: tuple[int, int] | None = None
+    score_reach: tuple[int, int] | None = None
 
 
 DESCRIPTIONS: dict[str, GameDescription] = {}
+_first_descriptions: dict[str, GameDescription] = {}
 
 
 def register_description(env_id: str, description: GameDescription) -> None:
@@ -48,8 +53,15 @@ def register_description(env_id: str, description: GameDescription) -> None:
     if not isinstance(description, GameDescription):
         raise InputError(f"description must be a GameDescription, not {type(description).__name__}")
     DESCRIPTIONS[bare_id(env_id)] = description
+    _first_descriptions.setdefault(bare_id(env_id), description)
 
 
 def description_of(env_id: str) -> GameDescription:
     """A game with no description of its own has the general agents and defaults."""
     return DESCRIPTIONS.get(bare_id(env_id), GameDescription())
+
+
+def is_shipped_game(env_id: str) -> bool:
+    """Whether both the game and its description are those that come with the package."""
+    env_id = bare_id(env_id)
+    return env_id in ENV_IDS and description_of(env_id) is _first_descriptions[env_id]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from solitaire_agents.interface.agent import Agent, check_agent
-from solitaire_agents.registry.descriptions import DESCRIPTIONS, description_of
+from solitaire_agents.registry.descriptions import DESCRIPTIONS, description_of, is_shipped_game
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import bare_id, whole_number
 
@@ -71,6 +71,11 @@ def make_from(
 def origin_of(agent: object) -> Origin | None:
     """How `make` made the agent, if it did, so that a record of its games can say so."""
     return getattr(agent, _ORIGIN, None)
+
+
+def is_shipped(name: str | os.PathLike[str], env_id: str) -> bool:
+    """Whether the agent of this name, and its game, run this package's code alone."""
+    return is_shipped_game(env_id) and _find_factory(name, bare_id(env_id)).built_in
 
 
 def share_keywords(

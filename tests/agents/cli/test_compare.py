@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 import scipy
 
@@ -26,6 +27,20 @@ def record(tmp_path, monkeypatch):
     return write
 
 
+def least_mean(gaps):
+    """The lower limit as the manual defines it, found by a general optimiser."""
+    values = np.append(gaps, gaps.min() - 100)
+
+    def room(logits):
+        return 3.8415 + 2 * np.log(len(values) * scipy.special.softmax(logits)).sum()
+
+    return scipy.optimize.minimize(
+        lambda logits: scipy.special.softmax(logits) @ values,
+        np.zeros(len(values)),
+        constraints={"type": "ineq", "fun": room},
+    ).fun
+
+
 def test_games_are_paired_by_deal_not_by_line(record, capsys):
     a, b = record("a", [*A, 999]), record("b", B[::-1], deals=range(9, -1, -1), helped=True)
     assert main(["compare", a, b, "--json"]) == 0
@@ -38,9 +53,8 @@ def test_games_are_paired_by_deal_not_by_line(record, capsys):
     # 5/12, and 1.96 times the root of (9/12 - 25/144) / 12 either way.
     assert wins["difference_ci"] == pytest.approx([-0.0129, 0.8462], abs=1e-4)
     assert score["difference"] == pytest.approx(29.7)
-    assert score["difference_ci"] == pytest.approx(
-        scipy.stats.ttest_rel(A, B).confidence_interval()
-    )
+    gaps = np.subtract(A, B)
+    assert score["difference_ci"] == pytest.approx([least_mean(gaps), -least_mean(-gaps)], abs=0.01)
     assert score["p_value"] == pytest.approx(2 * (1 + 9 + 36) / 2**9)
 
 
@@ -58,8 +72,21 @@ def test_equal_records_differ_by_nothing_but_leave_room_for_doubt(record):
     wins, score = found.win_rate, found.mean_score
     assert (wins.difference, wins.p_value) == (0, 1)
     assert wins.difference_ci[0] < -0.1 < 0.1 < wins.difference_ci[1]
-    # As many as 30.8% of games could differ, by up to 1,000 points, and none be among ten.
-    assert score.difference_ci == pytest.approx((-308.5, 308.5), abs=0.1)
+    # 11 * w * (1.1 * (1 - w)) ** 10 falls to exp(-3.84 / 2) at a share w = 34.4% of 100 points.
+    assert score.difference_ci == pytest.approx((-34.4, 34.4), abs=0.1)
+
+
+def test_the_interval_of_a_difference_stays_on_the_scale(record):
+    spider = {"env_id": "Spider-1Suit-v0"}
+    worst = record("worst", [0] * 20, **spider)
+    lows = []
+    for last in 0, 7, 8:
+        better = record(str(last), [8] * 19 + [last], **spider)
+        low, high = compare(better, worst).mean_score.difference_ci
+        assert -8 < low < high <= 8
+        assert compare(worst, better).mean_score.difference_ci == pytest.approx((-high, -low))
+        lows.append(low)
+    assert lows == sorted(lows)
 
 
 @pytest.mark.slow

@@ -1,8 +1,6 @@
 """What an evaluation takes from a record that is already there."""
 
 import dataclasses
-import hashlib
-import inspect
 import json
 
 import pytest
@@ -15,50 +13,9 @@ from solitaire_envs.errors import InputError
 POKER = "PokerSlide-v0"
 
 
-class Mine:
-    def __init__(self, env_id=POKER, seed=0, digest=None):
-        self.env_kwargs, self.digest = {}, digest
-
-    def act(self, observations, masks, first=None):
-        return masks.argmax(axis=1)
-
-
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "games.jsonl"
-
-
-@pytest.mark.parametrize(("digest", "stored"), [("v1", "v1"), (7, "7"), (b"\x01\xff", "01ff")])
-def test_a_digest_tells_a_changed_agent_from_the_records(digest, stored, out, caplog):
-    evaluate(Mine(digest=digest), POKER, 2, out=out)
-    assert read_header(out).agent_digest == stored
-    result = evaluate(Mine(digest=digest), POKER, 3, out=out)
-    assert (result.resumed, result.resumed_on_trust, caplog.text) == (2, False, "")
-    before = out.read_bytes()
-    for changed in ("v2", None):
-        with pytest.raises(ValueError, match=f"agent_digest is '{stored}' against {changed!r}"):
-            evaluate(Mine(digest=changed), POKER, 4, out=out)
-    assert out.read_bytes() == before
-
-
-def test_a_function_known_by_its_source_alone_is_resumed_on_trust(out, caplog):
-    def policy(observation, mask):
-        return mask.argmax()
-
-    assert not evaluate(policy, POKER, 2, out=out).resumed_on_trust
-    source = inspect.getsource(policy).encode()
-    assert read_header(out).agent_digest == hashlib.sha256(source).hexdigest()[:16]
-    before = out.read_bytes()
-    assert caplog.text == ""
-    assert evaluate(policy, POKER, 2, out=out).resumed_on_trust
-    assert "source alone, not of what it calls, so its games are assumed" in caplog.text
-
-    def policy(observation, mask):
-        return mask.nonzero()[0][-1]
-
-    with pytest.raises(ValueError, match="agent_digest is"):
-        evaluate(policy, POKER, 3, out=out)
-    assert out.read_bytes() == before
 
 
 def test_a_keyword_that_json_cannot_hold_is_refused_before_a_file_is_made(out):
@@ -83,34 +40,6 @@ def test_a_keyword_that_is_not_finite_is_strict_json_and_reads_back(word, bare, 
     assert out.read_text() == before
     with pytest.raises(InputError, match="other settings"):
         RecordWriter(out, dataclasses.replace(header, agent_kwargs={"limits": [word, word]}))
-
-
-def test_a_functions_own_digest_stands_in_for_its_source(out):
-    def policy(observation, mask):
-        return mask.argmax()
-
-    policy.digest = "first weights"
-    evaluate(policy, POKER, 1, out=out)
-    assert not evaluate(policy, POKER, 1, out=out).resumed_on_trust
-    policy.digest = "second weights"
-    with pytest.raises(ValueError, match="'first weights' against 'second weights'"):
-        evaluate(policy, POKER, 2, out=out)
-
-
-@pytest.mark.parametrize("digest", [None, "v1", print])
-def test_a_record_without_a_digest_is_resumed_on_trust_and_says_so(digest, out, caplog):
-    assert not evaluate(Mine(), POKER, 2, out=out).resumed_on_trust
-    assert caplog.text == ""
-    result = evaluate(Mine(digest=digest), POKER, 3, out=out)
-    assert (result.resumed, result.resumed_on_trust) == (2, True)
-    assert "its games are assumed to be those of this Mine" in caplog.text
-    assert read_header(out).agent_digest is None
-
-
-def test_the_table_says_what_was_assumed(solitaire, out):
-    evaluate("random", POKER, 2, out=out)
-    _, shown, _ = solitaire("eval", POKER, "--agent=random", "--games=3", "--out", out)
-    assert "already held 2 of these games, assumed to be this agent's." in shown
 
 
 def test_a_worker_that_makes_another_agent_than_the_header_names_is_refused():

@@ -1,4 +1,4 @@
-"""Records that version 0.1.0 wrote. Every later version must open and verify them as they are."""
+"""Records of earlier versions. Every later version must open and verify them as they are."""
 
 import shutil
 from pathlib import Path
@@ -58,6 +58,38 @@ def test_the_same_evaluation_gives_the_same_bytes_but_for_the_version(name, tmp_
     result = evaluate_as(path, records.verify(path), out)
     assert out.read_bytes() == path.read_bytes().replace(b"0.1.0", result.version.encode())
     assert evaluate_as(path, result.games, out).resumed == result.games
+
+
+def first_legal(observation, mask):
+    return mask.argmax()
+
+
+class Mine:
+    def __init__(self):
+        self.env_kwargs, self.digest = {}, "v1"
+
+    def act(self, observations, masks, first=None):
+        return masks.argmax(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "agent", "scores"),
+    [
+        ("function", first_legal, [20, 6]),
+        ("digest", Mine(), [20, 6]),
+        ("greedy", "greedy", [69, 121]),
+        pytest.param("ppo", "ppo", [204, 225], marks=pytest.mark.slow),
+    ],
+)
+def test_those_of_0_2_0_open_and_are_carried_on(name, agent, scores, tmp_path):
+    if agent == "ppo":
+        pytest.importorskip("sb3_contrib")
+    path = FIXTURES / f"0.2.0-{name}.jsonl"
+    out = shutil.copyfile(path, tmp_path / "games")
+    assert [game.score for game in records.read_games(path)] == scores
+    result = evaluate(agent, "PokerSlide-v0", 3, deals="validation", out=out)
+    assert (result.resumed, result.resumed_on_trust, records.verify(out)) == (2, False, 3)
+    assert out.read_bytes().startswith(path.read_bytes())
 
 
 def test_a_persons_record_takes_another_game(tmp_path):

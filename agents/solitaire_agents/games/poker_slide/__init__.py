@@ -42,5 +42,6 @@ DESCRIPTIONS = {
         steps_by_policy={"raw": 3_000_000},
         rollout=5,
         scores=(0, 1000),  # No line of the ten scores more than 100.
+        score_reach=(100, 50),  # Further below, since an unfinished game counts 0.
     )
 }
