@@ -30,20 +30,20 @@ torch.manual_seed(0)
 batch = gym.make_vec(
     ENV_ID, GAMES, autoreset_mode="Disabled", reward="shaped", no_repeats=True, on_illegal="raise"
 )
-masked = VectorMaskInObservation(batch, observation_key="observation", mask_dtype="bool")
+masked = VectorMaskInObservation(batch, mask_dtype="bool")
 envs = GymWrapper(masked, categorical_action_encoding=True)
 envs.set_seed(0)
 
 (features,), actions = batch.single_observation_space.shape, int(batch.single_action_space.n)
 network = MLP(features, actions, num_cells=[64, 64])
 actor = ProbabilisticActor(
-    TensorDictModule(network, in_keys=["observation"], out_keys=["logits"]),
+    TensorDictModule(network, in_keys=["observations"], out_keys=["logits"]),
     in_keys={"logits": "logits", "mask": "action_mask"},
     distribution_class=MaskedCategorical,
     default_interaction_type=InteractionType.RANDOM,
     return_log_prob=True,
 )
-critic = ValueOperator(MLP(features, 1, num_cells=[64, 64]), in_keys=["observation"])
+critic = ValueOperator(MLP(features, 1, num_cells=[64, 64]), in_keys=["observations"])
 add_advantages = GAE(gamma=0.9, lmbda=0.9, value_network=critic)
 ppo = ClipPPOLoss(actor, critic, normalize_advantage=True)
 optimizer = torch.optim.Adam(ppo.parameters(), lr=2e-3)

@@ -107,6 +107,8 @@ class VectorMaskInObservation(gym.vector.VectorWrapper):
     """`MaskInObservation`, with the same arguments, for a batch of `gym.make_vec`.
 
     With same-step autoreset, each of `info["final_obs"]` holds the mask of the game that ended.
+    TorchRL reads that mode from `info`, so there `info["final_info"]` has the last observations
+    too, and a `"bool"` mask under the key `"action_mask"` is `bool` in `info` as well.
     """
 
     def __init__(
@@ -133,6 +135,11 @@ class VectorMaskInObservation(gym.vector.VectorWrapper):
         # TorchRL looks for it on the outermost wrapper, and vector wrappers forward nothing.
         self.autoreset_mode = env.metadata["autoreset_mode"]
         self._masks: NDArray[Any] = np.zeros((), np.int8)
+        self._observation_key = observation_key
+        is_same_step = self.autoreset_mode == gym.vector.AutoresetMode.SAME_STEP
+        self._bool_in_info = (
+            is_same_step and mask_key == "action_mask" and np.dtype(mask_dtype) == bool
+        )
 
     @functools.cached_property
     def observation_space(self) -> gym.Space[Any]:  # type: ignore[override]
@@ -145,16 +152,27 @@ class VectorMaskInObservation(gym.vector.VectorWrapper):
         observations, info = self.env.reset(seed=seed, options=options)
         # Gymnasium's own batches give no `info` for a game that `reset_mask` leaves as it is.
         self._masks = np.where(info["_action_mask"][:, None], info["action_mask"], self._masks)
-        return self._masked.join(observations, self._masks), info
+        return self._masked.join(observations, self._masks), self._typed(info)
 
     def step(self, actions: Any) -> tuple[Observation, Any, Any, Any, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         self._masks = info["action_mask"]
         if "final_obs" in info:
-            finals, masks = info["final_obs"], info["final_info"]["action_mask"]
-            for game in np.flatnonzero(info["_final_obs"]):
-                finals[game] = self._masked.join(finals[game], masks[game])
-        return self._masked.join(observations, self._masks), rewards, terminated, truncated, info
+            self._join_finals(info["final_obs"], info["final_info"], info["_final_obs"])
+        joined = self._masked.join(observations, self._masks)
+        return joined, rewards, terminated, truncated, self._typed(info)
+
+    def _join_finals(self, finals: Any, final_info: dict[str, Any], ended: NDArray[Any]) -> None:
+        key = self._observation_key
+        space = self._masked.space[key]
+        last = np.zeros((self.num_envs, *(space.shape or ())), space.dtype)
+        for game in np.flatnonzero(ended):
+            finals[game] = self._masked.join(finals[game], final_info["action_mask"][game])
+            last[game] = finals[game][key]
+        final_info |= {key: last, f"_{key}": ended.copy()}
+
+    def _typed(self, info: dict[str, Any]) -> dict[str, Any]:
+        return info | {"action_mask": info["action_mask"] != 0} if self._bool_in_info else info
 
 
 class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
