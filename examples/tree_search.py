@@ -31,9 +31,9 @@ class Expectimax:
         for game in np.flatnonzero(masks.any(axis=1)):
             # Seeded by the game, so that its play does not depend on the others in the batch.
             rng = np.random.default_rng(game_seed(self.seed, observations[game]))
-            root = self.simulator.from_observations(observations[[game]], seed=0)
+            root = self.simulator.from_observations(observations[[game]], 0, masks[[game]])
             (values,) = self.action_values(root, self.depth, rng)
-            actions[game] = np.where(masks[game], values, -np.inf).argmax()
+            actions[game] = values.argmax()
         return actions
 
     def action_values(self, states: States, depth: int, rng: np.random.Generator) -> NDArray:

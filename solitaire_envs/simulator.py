@@ -9,7 +9,7 @@ from solitaire_envs.cards import FIRST_CARD, LAST_CARD, NAMES, NO_CARD
 from solitaire_envs.checks.arguments import deal_numbers, one_a_game, whole_number, whole_numbers
 from solitaire_envs.core import branching, episode, hidden
 from solitaire_envs.core.batch import Batch
-from solitaire_envs.core.reading import read_states
+from solitaire_envs.core.reading import apply_masks, read_states
 from solitaire_envs.core.states import States, episodes_in, memory_of, states_of
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array
@@ -49,17 +49,21 @@ class Simulator:
         batch.kernels.restart(batch.games._replace(episodes=episodes, resets=resets)[:])
         return states
 
-    def from_observations(self, observations: Any, seed: Any = None) -> States:
+    def from_observations(self, observations: Any, seed: Any = None, masks: Any = None) -> States:
         """Positions that look like these `"cards"` observations, whatever the own `obs_type`.
 
         The hidden cards are drawn uniformly, and apart for each row. With `open_cards` they are
-        those of the field `hidden`, and only places that hold 1 (face down) there are drawn. With
-        `no_repeats` the positions have no history, so keep to the env's mask at the root.
+        those of the field `hidden`, and only places that hold 1 (face down) there are drawn.
+
+        Give the env's `masks` too. They show what the cards cannot: that a game was resigned, and
+        which moves `no_repeats` forbids. A position whose mask is empty has ended.
         """
         batch = self._batch
         batch.game.part("reader")
         seen = batch.game.layout("cards", batch.open_cards).rows(observations)
         games = read_states(batch.game, seen, _seeds(seed, len(seen)), batch.open_cards)
+        if masks is not None:
+            apply_masks(batch.game, games, masks)
         states, episodes = self._new(len(games), np.zeros)
         as_bytes = np.dtype((np.void, games.itemsize))  # NumPy would copy field by field.
         episodes["game"].view(as_bytes)[:] = games.view(as_bytes)

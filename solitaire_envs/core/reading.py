@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, NO_CARD, Cards
+from solitaire_envs.checks.arguments import as_array
 from solitaire_envs.compiled import as_index, as_int, as_record, entry, fill, kernel
 from solitaire_envs.core.hidden import count_copies, cover, draw, workspace_for
+from solitaire_envs.errors import InputError
 from solitaire_envs.game import POSSIBLE, Array, Fault, Game, Hidden, Read, Record, refuse_fault
 
 NOT_HIDDEN, LEFT_OUT, NO_SUCH_PLACE = -1, -2, -3  # Apart from a game's own faults, which count up.
@@ -34,6 +36,25 @@ def read_states(game: Game, observations: Any, seeds: Any = 0, open_cards: bool 
     index, fault = read(rows, game.settings_array(), seeds, workspace_for(game), states)
     refuse_fault(FAULTS | dict(reader.faults), fault, index, len(rows))
     return states
+
+
+def apply_masks(game: Game, states: Array, masks: Any) -> None:
+    """Give states that were read the env's own masks, and end those that have no legal action."""
+    given = as_array("masks", masks)
+    if given.shape != states["legal"].shape:
+        raise InputError(f"masks must have shape {states['legal'].shape}, not {given.shape}")
+    if not np.isin(given, (0, 1)).all():
+        raise InputError("masks must hold only 0 and 1")
+    allowed = states["legal"] != 0
+    if game.resign is not None:  # A history can leave nothing else to do.
+        allowed[:, game.resign] = ~states["over"]
+    if len(wrong := np.argwhere((given != 0) & ~allowed)):
+        index, action = wrong[0]
+        raise InputError(
+            f"mask {index} has action {action}, which is illegal in position {index}: "
+            "give each observation its own mask, and the simulator the env's rules"
+        )
+    states["legal"], states["over"] = given, ~given.any(axis=1)
 
 
 @kernel

@@ -297,3 +297,39 @@ def test_a_batch_takes_the_simulators_positions_and_keeps_its_own_stream():
     ]:
         with pytest.raises(InputError, match=cause):
             envs.restore_state(wrong)
+
+
+@pytest.mark.parametrize("arguments", [{}, {"open_cards": True}, {"no_repeats": True}])
+def test_a_resigned_game_stays_ended(arguments):
+    arguments = arguments | {"obs_type": "cards"}
+    envs, simulator = gym.make_vec(SPIDER, 2, **arguments), Simulator(SPIDER, **arguments)
+    envs.reset(seed=0)
+    for _ in range(5):
+        envs.step([DEAL, DEAL])
+    seen, *_, info = envs.step([RESIGN, envs.action_masks()[1].argmax()])
+    states = simulator.from_observations(seen, 0, info["action_mask"])
+    assert (states.over.tolist(), states.won.any()) == ([True, False], False)
+    assert same(states.masks, info["action_mask"])
+    after, rewards = simulator.step(states, sample_actions(states.masks, 0))
+    assert after.over[0] and rewards[0] == 0 and same(simulator.observe(after)[0], seen[0])
+
+
+@pytest.mark.parametrize(("env_id", "rules"), [(SPIDER, {"no_repeats": True}), (POKER_SLIDE, {})])
+def test_with_its_mask_a_position_has_the_envs_actions_and_ending(env_id, rules):
+    simulator = Simulator(env_id, obs_type="cards", **rules)
+    for _, _, states, _ in walk(simulator):
+        guesses = simulator.from_observations(simulator.observe(states), 0, states.masks != 0)
+        assert same(*([s.masks, s.over, s.won, s.scores] for s in (guesses, states)))
+    assert states.over.any()
+
+
+def test_masks_that_do_not_fit_the_observations_are_refused():
+    simulator = Simulator(POKER_SLIDE, obs_type="cards")
+    seen, masks = simulator.observe(states := simulator.deal([0, 1])), states.masks
+    for wrong, cause in [
+        (masks[0], r"shape \(2, 81\)"),
+        (masks / 2, "only 0 and 1"),
+        (masks | 1, "mask 0 has action 20, which is illegal"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            simulator.from_observations(seen, 0, wrong)
