@@ -22,7 +22,7 @@ ALGO_HELP = (
 POLICY_HELP = (
     "game, which is told what each move does; raw, which sees only the cards; or SB3's mlp."
 )
-SET_HELP = "Change a default, such as learning_rate=1e-3 or no_repeats=false. Repeat for several."
+SET_HELP = "Change a default, such as learning_rate=1e-3 or no_repeats=false."
 
 
 def train(
@@ -51,7 +51,7 @@ def train(
         bool, typer.Option("--resume", help="Carry on from the run's last checkpoint.")
     ] = False,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the run that is in the folder.")
+        bool, typer.Option("--overwrite", help="Replace the folder's run at the first checkpoint.")
     ] = False,
     device: Annotated[str, typer.Option(help="cpu, a GPU such as cuda, or auto.")] = "cpu",
     threads: Annotated[int, typer.Option(help="How many threads torch uses.")] = 1,
@@ -63,6 +63,13 @@ def train(
     from solitaire_envs.for_agents import bare_id
 
     folder = out or Path("runs", bare_id(env_id))
+    saved = False
+
+    def on_checkpoint(row: dict[str, float]) -> None:
+        nonlocal saved
+        saved = True
+        _print_checkpoint(row)
+
     try:
         with progress_bar("training") as progress:
             learning.train(
@@ -82,11 +89,14 @@ def train(
                 device=device,
                 threads=threads,
                 progress=progress,
-                on_checkpoint=_print_checkpoint,
+                on_checkpoint=on_checkpoint,
             )
     except KeyboardInterrupt:
         again = command_line("solitaire", "train", env_id, "--out", folder, "--resume")
-        print(printable(f"Stopped. To carry on from the last checkpoint: {again}"), file=sys.stderr)
+        advice = f"To carry on from the last checkpoint: {again}"
+        if overwrite and not saved:  # `--resume` would carry on the run that was to be replaced.
+            advice = "There was no checkpoint yet: give the same command to start again."
+        print(printable(f"Stopped. {advice}"), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
     _print_summary(env_id, folder)
 

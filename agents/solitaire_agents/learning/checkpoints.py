@@ -1,6 +1,5 @@
 """What happens between updates: progress, validation and checkpoints."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from solitaire_agents.evaluation.player import Job, Player
 from solitaire_agents.learning import runs
 from solitaire_agents.learning.agent import PolicyAgent
+from solitaire_agents.learning.clock import cpu_seconds
 from solitaire_agents.learning.evaluator import use_double_precision
 from solitaire_agents.learning.models import TrainingEnvs, make_policy, tensors_of
 from solitaire_agents.learning.settings import Settings
@@ -49,11 +49,11 @@ class Checkpoints(BaseCallback):
         slots = min(settings.validation_games, VALIDATION_SLOTS)
         self._player = Player(Job(settings.env_id, header, agent, slots, None))
         self._seconds = {phase: curve[-1][f"{phase}_seconds"] if curve else 0 for phase in PHASES}
-        self._since = time.process_time()
+        self._since = cpu_seconds()
 
     def book(self, phase: str) -> None:
         """Put the CPU time since the last call down to `phase`, less what the envs took."""
-        now = time.process_time()
+        now = cpu_seconds()
         self._seconds["env"] += self._envs.seconds
         self._seconds[phase] += now - self._since - self._envs.seconds
         self._since, self._envs.seconds = now, 0.0
@@ -88,13 +88,15 @@ class Checkpoints(BaseCallback):
         seconds = {f"{phase}_seconds": round(self._seconds[phase], 2) for phase in PHASES}
         row = {"steps": steps, **results, "cpu_seconds": round(sum(seconds.values()), 2), **seconds}
         self.curve = curve = [*self.curve, row]
+        folder = runs.writing_to(self._folder)
         # The best goes first, so that a kill between the two leaves no claim to a lost best.
         if row["mean_score"] >= self._best_score:
             self._best_score = row["mean_score"]
             best = Weights(self._settings, tensors_of(policy, False), curve, self._ancestors)
-            best.write(self._folder / BEST)
+            best.write(folder / BEST)
         last = Weights(self._settings, tensors_of(policy, True), curve, self._ancestors)
-        last.write(self._folder / runs.CHECKPOINT)
+        last.write(folder / runs.CHECKPOINT)
+        runs.settle(self._folder)
         runs.write_curve(self._folder, last, with_picture=False)
         for name, value in results.items():
             self.logger.record(f"validation/{name}", value)

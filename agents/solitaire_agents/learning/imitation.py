@@ -21,7 +21,7 @@ BATCH = 256
 LEARNING_RATE = 3e-3
 
 
-class Lessons(NamedTuple):
+class Samples(NamedTuple):
     observations: NDArray[np.int8]
     masks: NDArray[np.int8]
     actions: NDArray[np.int64]
@@ -40,12 +40,12 @@ def imitate(
     for done in range(0, settings.imitate, GAMES_AT_ONCE):
         progress(done, settings.imitate)
         games = min(GAMES_AT_ONCE, settings.imitate - done)
-        lessons = _watch(planner, settings, games, seed_for(settings.seed, done, 1))
-        spread = float(lessons.returns.var()) + 1
+        samples = _watch(planner, settings, games, seed_for(settings.seed, done, 1))
+        spread = float(samples.returns.var()) + 1
         for _ in range(EPOCHS):
-            order = np.random.permutation(len(lessons.actions))
+            order = np.random.permutation(len(samples.actions))
             for batch in np.array_split(order, len(order) // BATCH + 1):
-                parts = (torch.as_tensor(part[batch], device=policy.device) for part in lessons)
+                parts = (torch.as_tensor(part[batch], device=policy.device) for part in samples)
                 observations, masks, actions, returns = parts
                 log_probs = policy.get_distribution(observations, masks).log_prob(actions)
                 errors = policy.predict_values(observations).flatten() - returns
@@ -58,7 +58,7 @@ def imitate(
                 optimizer.step()
 
 
-def _watch(planner: Any, settings: Settings, games: int, seed: int) -> Lessons:
+def _watch(planner: Any, settings: Settings, games: int, seed: int) -> Samples:
     """Two batches of one seed play the same games: one for the planner's eyes, one the pupil's."""
     pupils = {name: value for name, value in settings.env_kwargs.items() if name != "no_repeats"}
     teacher = gym.make_vec(settings.env_id, games, obs_dtype="int8", **planner.env_kwargs)
@@ -75,9 +75,9 @@ def _watch(planner: Any, settings: Settings, games: int, seed: int) -> Lessons:
         seen, running = next_seen, running & ~(over | truncated)
 
     later, parts = np.zeros(games, np.float32), []
-    for played, *lesson, rewards in reversed(steps):
+    for played, *sample, rewards in reversed(steps):
         later[played] = (
             rewards - settings.tuning["move_cost"] + settings.tuning["gamma"] * later[played]
         )
-        parts.append((*lesson, later[played]))
-    return Lessons(*map(np.concatenate, zip(*parts, strict=True)))
+        parts.append((*sample, later[played]))
+    return Samples(*map(np.concatenate, zip(*parts, strict=True)))

@@ -16,7 +16,7 @@ from solitaire_envs.cards import FIRST_CARD, NO_CARD
 
 # At effort 1: how many lines grow at each depth, and how many finished ones are compared.
 BEAM_WIDTH, CANDIDATES = 4, 8
-LONGEST_LINE = 16
+MAX_LINE_LENGTH = 16
 FIRST_GUESSES = 4  # Each round of halving doubles them.
 # Values are noisy, and the best of many is mostly noise. So a line also pays this share of the
 # root's value for each unit of its log probability under the policy.
@@ -26,7 +26,7 @@ Lines = NDArray[np.void]
 LINE = np.dtype(
     [
         ("game", np.int64),
-        ("actions", np.int64, (LONGEST_LINE,)),
+        ("actions", np.int64, (MAX_LINE_LENGTH,)),
         ("depth", np.int64),  # Of the last action.
         ("shown", np.int64),  # How many cards the last action shows.
         ("gain", np.float64),  # The discounted rewards before the last action.
@@ -62,8 +62,8 @@ class Lookahead:
         width, candidates = (math.ceil(self.effort * size) for size in (BEAM_WIDTH, CANDIDATES))
         beam = np.zeros(len(states), LINE)
         beam["game"] = np.arange(len(states))
-        ends, end_states = beam[:0], []
-        for depth in range(LONGEST_LINE):
+        leaves, leaf_states = beam[:0], []
+        for depth in range(MAX_LINE_LENGTH):
             log_probs, values = self.network.log_probs_and_values(observations, masks)
             if depth == 0:
                 scales = np.abs(values) + 1
@@ -72,7 +72,7 @@ class Lookahead:
             priors = beam["prior"][parents] + scales[games] * log_probs[parents, actions]
             scores = (beam["gain"] + self.gamma**depth * values)[parents] + PRIOR_IN_BEAM * priors
             # A line grows only while it would rank among the finished ones.
-            ranks = _ranks(np.append(games, ends["game"]), np.append(scores, ends["score"]))
+            ranks = _ranks(np.append(games, leaves["game"]), np.append(scores, leaves["score"]))
             best = (ranks[: len(games)] < candidates) & (_ranks(games, scores) < width)
 
             beam, states = beam[parents[best]], states[parents[best]]
@@ -80,9 +80,9 @@ class Lookahead:
             beam["prior"], beam["score"] = priors[best], scores[best]
             children, rewards = simulator.step(states, actions[best])
             beam["shown"] = hidden[beam["game"]] - simulator.unseen(children).sum(axis=(1, 2))
-            ended = (beam["shown"] > 0) | children.over | (depth == LONGEST_LINE - 1)
-            ends = np.concatenate([ends, beam[ended]])
-            end_states.append(states[ended])
+            ended = (beam["shown"] > 0) | children.over | (depth == MAX_LINE_LENGTH - 1)
+            leaves = np.concatenate([leaves, beam[ended]])
+            leaf_states.append(states[ended])
 
             beam["gain"] += self.gamma**depth * (rewards - self.move_cost)
             observations = simulator.observe(children)
@@ -93,8 +93,8 @@ class Lookahead:
                 break
             beam, states, observations = beam[rows], children[rows], observations[rows]
             masks = states.masks
-        best = _ranks(ends["game"], ends["score"]) < candidates
-        return ends[best], States.concatenate(end_states)[best]
+        best = _ranks(leaves["game"], leaves["score"]) < candidates
+        return leaves[best], States.concatenate(leaf_states)[best]
 
     def _choose(self, lines: Lines, states: States, unseen: NDArray, seeds: NDArray) -> Lines:
         """Each game's best line. All of a game's lines meet the same guesses, to cancel luck."""

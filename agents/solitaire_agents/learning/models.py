@@ -1,6 +1,5 @@
 """From settings to SB3's objects, and from those to tensors and back."""
 
-import time
 from typing import Any
 
 import gymnasium as gym
@@ -11,13 +10,14 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
+from solitaire_agents.learning.clock import cpu_seconds
 from solitaire_agents.learning.policies import policy_class
 from solitaire_agents.learning.settings import ALGORITHMS, Settings
 from solitaire_agents.learning.weights import OPTIMIZER, POLICY, Weights
 from solitaire_envs.for_agents import load_game, one_of
 from solitaire_envs.sb3 import make_vec_env
 
-LOWEST_RATE = 0.02  # Of the full learning rate.
+MIN_RATE = 0.02  # Of the full learning rate.
 
 
 class TrainingEnvs(VecEnvWrapper):
@@ -31,15 +31,15 @@ class TrainingEnvs(VecEnvWrapper):
         return self.venv.reset()
 
     def step_wait(self) -> VecEnvStepReturn:
-        began = time.process_time()
+        began = cpu_seconds()
         observations, rewards, dones, infos = self.venv.step_wait()
-        self.seconds += time.process_time() - began
+        self.seconds += cpu_seconds() - began
         return observations, rewards - self.move_cost, dones, infos
 
     def env_method(self, *arguments: Any, **keywords: Any) -> Any:
-        began = time.process_time()
+        began = cpu_seconds()
         result = self.venv.env_method(*arguments, **keywords)
-        self.seconds += time.process_time() - began
+        self.seconds += cpu_seconds() - began
         return result
 
 
@@ -66,7 +66,7 @@ def make_model(
 
     def learning_rate(share_left: float) -> float:
         """Level for the first half of the run, and falling in the second."""
-        return tuning["learning_rate"] * min(1, max(LOWEST_RATE, 2 * share_left))
+        return tuning["learning_rate"] * min(1, max(MIN_RATE, 2 * share_left))
 
     policy, policy_kwargs = _policy_of(settings)
     model = ALGORITHMS[settings.algo](
@@ -86,6 +86,8 @@ def make_policy(settings: Settings) -> BasePolicy:
     game = load_game(settings.env_id)
     observations = game.observations[settings.env_kwargs["obs_type"]].layout.space()
     policy, policy_kwargs = _policy_of(settings)
+    if settings.algo == "q-lambda":
+        policy_kwargs["q_learning"] = True
     # Its first weights are about to be replaced: leave the caller's random numbers alone.
     with torch.random.fork_rng(devices=[]):
         actions = gym.spaces.Discrete(game.actions)

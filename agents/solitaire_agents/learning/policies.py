@@ -16,7 +16,7 @@ from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import whole_number
 from solitaire_envs.layout import Layout
 
-WIDEST = 1024
+MAX_WIDTH = 1024
 
 
 class GamePolicy(MaskableActorCriticPolicy):
@@ -52,7 +52,7 @@ class GamePolicy(MaskableActorCriticPolicy):
                 f"{observation_space.dtype}"
             )
         self.width = whole_number(
-            "width", self.default_width if width is None else width, 2, WIDEST
+            "width", self.default_width if width is None else width, 2, MAX_WIDTH
         )
         self.actions = int(action_space.n)
         super().__init__(

@@ -23,6 +23,13 @@ class QLambda(MaskablePPO):
             raise InputError(f"QLambda trains a subclass of RawQPolicy, not {policy!r}")
         super().__init__(policy, *arguments, **keywords)
 
+    def _setup_model(self) -> None:
+        # Put back afterwards, since `save` stores them, and `MaskablePPO.load` must be refused too.
+        given = self.policy_kwargs
+        self.policy_kwargs = given | {"q_learning": True}
+        super()._setup_model()
+        self.policy_kwargs = given
+
     def train(self) -> None:
         policy: Any = self.policy
         policy.set_training_mode(True)

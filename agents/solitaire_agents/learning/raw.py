@@ -6,17 +6,17 @@ import torch
 from torch import Tensor
 
 from solitaire_agents.learning.features import NEVER
-from solitaire_agents.learning.policies import WIDEST, GamePolicy
+from solitaire_agents.learning.policies import MAX_WIDTH, GamePolicy
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import positive_number, whole_number
 from solitaire_envs.layout import ONE_GAME, Layout
 
-HOTTEST = 1000
+MAX_TEMPERATURE = 1000
 ONLY_TENSORS = "a raw network takes tensors: convert arrays with torch.as_tensor"
 
 
 def checked_width(width: int) -> int:
-    return whole_number("width", width, 2, WIDEST)
+    return whole_number("width", width, 2, MAX_WIDTH)
 
 
 def fields_and_legal(
@@ -80,12 +80,21 @@ class RawQPolicy(RawPolicy):
 
     algorithm = "q-lambda"
 
-    def __init__(self, *arguments: Any, temperature: float = 0.15, **keywords: Any) -> None:
+    def __init__(
+        self, *arguments: Any, temperature: float = 0.15, q_learning: bool = False, **keywords: Any
+    ) -> None:
+        if not q_learning:  # SB3 does not tell a policy which algorithm makes it.
+            raise InputError(
+                f"{type(self).__name__} gives action values, which PPO and A2C cannot train: "
+                "train and load it with solitaire_agents.learning.QLambda, "
+                "or give q_learning=True in a Q-learning loop of your own"
+            )
         super().__init__(*arguments, **keywords)
-        self.temperature = positive_number("temperature", temperature, HOTTEST)
+        self.temperature = positive_number("temperature", temperature, MAX_TEMPERATURE)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"temperature": self.temperature}
+        own = {"temperature": self.temperature, "q_learning": True}
+        return super()._get_constructor_parameters() | own
 
     def logits_and_values(
         self, obs: Any, action_masks: Any = None, taken: Tensor | None = None

@@ -6,12 +6,11 @@ import json
 import logging
 import math
 import platform
+import shutil
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from solitaire_agents.learning.curve import curve_picture, curve_table
 from solitaire_agents.learning.logs import event_files
@@ -26,11 +25,13 @@ from solitaire_agents.learning.weights import (
 )
 from solitaire_agents.records.printable import printable
 from solitaire_agents.storage.atomic import write_whole
+from solitaire_agents.storage.locks import open_locked
 from solitaire_envs.errors import InputError
 
 ABOUT, CHECKPOINT, LOCK = "run.json", "checkpoint.safetensors", ".lock"
 CURVE_TABLE, CURVE_PICTURE, TENSORBOARD = "curve.csv", "curve.png", "tensorboard"
-LARGEST_ABOUT = 2**20
+STAGING = ".new"  # Holds a run until it has a checkpoint, so that a failure costs no older run.
+MAX_ABOUT_BYTES = 2**20
 PACKAGES = (
     "solitaire-envs",
     "gymnasium",
@@ -60,39 +61,71 @@ def check_free(folder: Path, overwrite: bool) -> None:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / LOCK).acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another process is training in {folder}") from None
-    with lock:
-        yield
+    """Hold the folder against other trainers, and leave no run in it half replaced."""
+    refusal = f"another process is training in {folder}: stop it, or choose another --out"
+    with open_locked(folder / LOCK, refusal):
+        settle(folder)  # After a kill, which can leave files half written too.
+        for name in ABOUT, BEST, CHECKPOINT, CURVE_TABLE, CURVE_PICTURE:
+            _remove(*folder.glob(f"{name}.*.partial"))
+        try:
+            yield
+        finally:
+            settle(folder)
+
+
+def writing_to(folder: Path) -> Path:
+    """Where the next checkpoint goes: the first into `STAGING`, and later ones into the folder."""
+    return folder / STAGING if (folder / STAGING).exists() else folder
+
+
+def settle(folder: Path) -> None:
+    """Move a staged run into the folder if it has a checkpoint, and discard it if not.
+
+    No step needs disk space, and the checkpoint moves last, so a second call ends a cut-off one.
+    """
+    staging = folder / STAGING
+    if not staging.exists():
+        return
+    if (staging / CHECKPOINT).exists():
+        if (staging / ABOUT).exists():
+            remove_logs(folder, _listed_logs(folder))
+        _remove(folder / CURVE_TABLE, folder / CURVE_PICTURE)
+        for name in BEST, ABOUT, CHECKPOINT:
+            if (staging / name).exists():
+                (staging / name).replace(folder / name)
+    else:
+        remove_logs(folder, _listed_logs(staging))
+    shutil.rmtree(staging)
+
+
+def _remove(*paths: Path) -> None:
+    for path in paths:
+        with contextlib.suppress(OSError):  # Gone already or, on Windows, open in a viewer.
+            path.unlink()
 
 
 def own_logs(folder: Path) -> set[str]:
     """The names of the TensorBoard files that the folder's run wrote."""
-    if not (folder / ABOUT).exists():
-        return set()
-    listed = _read_about(folder).get("logs")
-    if not isinstance(listed, list):  # Runs of 0.1.0 have none, so any file may be the user's.
-        return set()
-    return {name for name in event_files(folder / TENSORBOARD) if name in listed}
+    return _listed_logs(folder) & event_files(folder / TENSORBOARD)
 
 
-def clear(folder: Path, logs: set[str], spared: Path | None) -> None:
-    """Remove what a run wrote, and nothing else. Weights that the next run starts from stay."""
-    results = [folder / name for name in (CHECKPOINT, BEST, CURVE_TABLE, CURVE_PICTURE)]
-    for path in [*results, *(folder / TENSORBOARD / name for name in logs)]:
-        if spared is None or path.resolve() != spared.resolve():
-            path.unlink(missing_ok=True)
+def remove_logs(folder: Path, names: set[str]) -> None:
+    logs = folder / TENSORBOARD
+    _remove(*(logs / name for name in names & event_files(logs)))
+
+
+def _listed_logs(folder: Path) -> set[str]:
+    listed = _read_about(folder).get("logs") if (folder / ABOUT).exists() else None
+    # Runs of 0.1.0 have no list, so any file may be the user's.
+    return set(map(str, listed)) if isinstance(listed, list) else set()
 
 
 def _read_about(folder: Path) -> dict[str, Any]:
     path = folder / ABOUT
     if not path.is_file():
         raise InputError(f"there is no run to resume in {folder}: it has no {ABOUT}")
-    if path.stat().st_size > LARGEST_ABOUT:
-        raise InputError(f"{path} is over the limit of {LARGEST_ABOUT:,} bytes")
+    if path.stat().st_size > MAX_ABOUT_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_ABOUT_BYTES:,} bytes")
     return read_json(path.read_bytes(), path)
 
 

@@ -9,9 +9,9 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 
 from solitaire_agents.learning.defaults import default_tuning
-from solitaire_agents.learning.policies import WIDEST, policy_class
+from solitaire_agents.learning.policies import MAX_WIDTH, policy_class
 from solitaire_agents.learning.q_lambda import QLambda
-from solitaire_agents.learning.raw import HOTTEST
+from solitaire_agents.learning.raw import MAX_TEMPERATURE
 from solitaire_agents.registry.descriptions import description_of
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import bare_id, finite_number, flag, one_of, whole_number
@@ -26,15 +26,15 @@ ALGORITHMS: dict[str, Any] = {
 POLICIES = ("game", "raw", "mlp")
 CHECKPOINTS = 10
 VALIDATION_GAMES = 500
-MOST_STEPS = 10**12
-MOST_GAMES = 100_000
-LARGEST_ROLLOUT = 2**21  # About 4 GB of Spider's observations and masks.
+MAX_STEPS = 10**12
+MAX_GAMES = 100_000
+MAX_ROLLOUT_STEPS = 2**21  # About 4 GB of Spider's observations and masks.
 
 # The lowest and highest of each number in `tuning`; a whole number where these are.
 RANGES: dict[str, tuple[Any, Any]] = {
     "n_envs": (1, 2**16),
-    "width": (2, WIDEST),
-    "temperature": (1e-3, HOTTEST),
+    "width": (2, MAX_WIDTH),
+    "temperature": (1e-3, MAX_TEMPERATURE),
     "move_cost": (0.0, 1000.0),
     "learning_rate": (1e-9, 1.0),
     "n_steps": (2, 2**16),
@@ -46,8 +46,8 @@ RANGES: dict[str, tuple[Any, Any]] = {
     "ent_coef": (0.0, 1000.0),
     "vf_coef": (0.0, 1000.0),
     "max_grad_norm": (1e-9, 1e9),
-    "buffer_size": (1, LARGEST_ROLLOUT),
-    "target_update_interval": (1, MOST_STEPS),
+    "buffer_size": (1, MAX_ROLLOUT_STEPS),
+    "target_update_interval": (1, MAX_STEPS),
 }
 ENV_ARGUMENTS = ("reward", "no_repeats")
 POLICY_ARGUMENTS = ("width", "temperature")
@@ -104,12 +104,12 @@ def choose(
     """Check what is given, and fill in the rest."""
     env_id = bare_id(env_id)
     algo, policy = _algorithm_and_policy(env_id, algo, policy)
-    if whole_number("imitate", imitate, 0, MOST_GAMES) and algo != "maskable-ppo":
+    if whole_number("imitate", imitate, 0, MAX_GAMES) and algo != "maskable-ppo":
         raise InputError(f"imitation is a warm start for maskable-ppo, not for {algo}")
     if steps is None:
         game = description_of(env_id)
         steps = game.steps_by_policy.get(policy, game.steps)
-    steps = whole_number("steps", steps, 1, MOST_STEPS)
+    steps = whole_number("steps", steps, 1, MAX_STEPS)
     if checkpoint_every is None:
         checkpoint_every = min(math.ceil(steps / CHECKPOINTS), 1_000_000)
     return Settings(
@@ -120,8 +120,8 @@ def choose(
         policy=policy,
         init=init,
         imitate=int(imitate),
-        checkpoint_every=whole_number("checkpoint_every", checkpoint_every, 1, MOST_STEPS),
-        validation_games=whole_number("validation_games", validation_games, 1, MOST_GAMES),
+        checkpoint_every=whole_number("checkpoint_every", checkpoint_every, 1, MAX_STEPS),
+        validation_games=whole_number("validation_games", validation_games, 1, MAX_GAMES),
         tuning=_checked_tuning(default_tuning(env_id, algo, policy), tuning or {}),
     )
 
@@ -160,8 +160,8 @@ def _checked_tuning(defaults: dict[str, Any], given: Mapping[str, Any]) -> dict[
             value = _in_range(name, value, *RANGES[name])
         tuning[name] = value
     rollout = tuning["n_envs"] * tuning.get("n_steps", 1)
-    if rollout > LARGEST_ROLLOUT:
-        raise InputError(f"n_envs × n_steps must be at most {LARGEST_ROLLOUT:,}, not {rollout:,}")
+    if rollout > MAX_ROLLOUT_STEPS:
+        raise InputError(f"n_envs × n_steps must be at most {MAX_ROLLOUT_STEPS:,}, not {rollout:,}")
     # A last batch of one step has no spread to normalise by, and turns the weights to NaN.
     if "n_epochs" in tuning and rollout % tuning["batch_size"] == 1:
         raise InputError("batch_size leaves a batch of one step; let it divide n_envs × n_steps")

@@ -16,7 +16,7 @@ from solitaire_agents.learning.checkpoints import Checkpoints, Row
 from solitaire_agents.learning.logs import open_log
 from solitaire_agents.learning.models import choose_device, make_model, restore_optimizer
 from solitaire_agents.learning.settings import Settings, choose
-from solitaire_agents.learning.weights import Weights, file_of, path_of, read_weights
+from solitaire_agents.learning.weights import Weights, path_of, read_weights
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import bare_id, whole_number
 
@@ -70,8 +70,9 @@ def train(
 
     with contextlib.ExitStack() as stack:
         if resume:
-            stored = runs.stored_settings(folder)
+            runs.stored_settings(folder)  # A folder without a run gets no lock file.
             stack.enter_context(runs.locked(folder))
+            stored = runs.stored_settings(folder)
             last, best_score = runs.checkpoint_to_resume(folder, stored), runs.best_score(folder)
             settings = _carried_on(stored, given)
         else:
@@ -79,8 +80,7 @@ def train(
             runs.check_free(folder, overwrite)
         curve, ancestors = (last.curve, last.ancestors) if last else ([], [])
         steps_done = int(curve[-1]["steps"]) if curve else 0
-        source = None if last else _warm_start(settings)
-        start = None if source is None else read_weights(source)
+        start = None if last else _warm_start(settings)
         if start and start.settings.policy != settings.policy:
             raise InputError(
                 f"the weights of {settings.init} do not fit here: they are of the "
@@ -110,17 +110,23 @@ def train(
             stack.enter_context(runs.locked(folder))
             runs.check_free(folder, overwrite)
         imitated = bool(settings.imitate) or any(run["settings"]["imitate"] for run in ancestors)
-        about = functools.partial(runs.write_about, folder, settings, imitated, str(chosen_device))
-        old_logs = runs.own_logs(folder)
-        if not (folder / runs.ABOUT).exists():
+        replacing = overwrite and (folder / runs.ABOUT).exists()
+        home = folder / runs.STAGING if replacing else folder
+        about = functools.partial(runs.write_about, home, settings, imitated, str(chosen_device))
+        old_logs = runs.own_logs(folder) if resume else set()
+        if not (home / runs.ABOUT).exists():
             about(set())  # First, since a folder with a log alone would count as someone else's.
+        if not last:
+            (folder / runs.STAGING).mkdir(exist_ok=True)
         logger, new_log = open_log(folder / runs.TENSORBOARD)
         stack.callback(logger.close)
         model.set_logger(logger)
-        about(old_logs | new_log)
-        if not resume:
-            runs.clear(folder, old_logs, spared=source and file_of(source))
-        stack.callback(_write_last_curve, folder)
+        try:
+            about(old_logs | new_log)
+        except OSError:
+            runs.remove_logs(folder, new_log)  # No run lists it, so nothing else would.
+            raise
+        stack.callback(lambda: _write_last_curve(runs.writing_to(folder)))
 
         if teacher:
             imitation.imitate(model.policy, teacher, settings, progress)
@@ -134,10 +140,10 @@ def train(
         return checkpoints.curve
 
 
-def _warm_start(settings: Settings) -> Path | None:
+def _warm_start(settings: Settings) -> Weights | None:
     if settings.init is None:
         return None
-    return path_of(settings.env_id if settings.init == "ppo" else str(settings.init))
+    return read_weights(path_of(settings.env_id if settings.init == "ppo" else str(settings.init)))
 
 
 def _as_wide_as(start: Weights, settings: Settings) -> Settings:

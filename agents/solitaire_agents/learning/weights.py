@@ -19,6 +19,7 @@ from solitaire_agents.registry.descriptions import DESCRIPTIONS, description_of
 from solitaire_agents.storage.tensor_files import (
     check_format,
     digest_of,
+    read_metadata,
     read_tensors,
     write_tensors,
 )
@@ -26,6 +27,7 @@ from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import one_of
 
 FORMAT = 1
+METADATA_KEY = "solitaire"
 BEST = "best.safetensors"
 IMITATED = "warm-started by imitating the planner"
 POLICY, OPTIMIZER = "policy.", "optimizer."
@@ -82,7 +84,7 @@ class Weights:
             "ancestors": self.ancestors,
         }
         arrays = {name: tensor.numpy() for name, tensor in self.tensors.items()}
-        write_tensors(path, arrays, {"solitaire": json.dumps(about)})
+        write_tensors(path, arrays, {METADATA_KEY: json.dumps(about)})
 
 
 def load_weights(policy: torch.nn.Module, source: str | os.PathLike[str]) -> None:
@@ -114,8 +116,13 @@ def read_weights(source: Path) -> Weights:
         )
     if not path.is_file():
         raise InputError(f"{source} is neither a weights file nor a run with a {BEST}")
-    arrays, notes = read_tensors(path)
-    about = read_json(notes.get("solitaire", ""), path)
+    if METADATA_KEY not in read_metadata(path):
+        raise InputError(
+            f"{path} is a safetensors file, but not from solitaire train: "
+            "to play other weights, load them in an agent of your own"
+        )
+    arrays, metadata = read_tensors(path)
+    about = read_json(metadata[METADATA_KEY], path)
     tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
     try:
         settings = read_settings(about, path)

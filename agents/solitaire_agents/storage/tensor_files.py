@@ -1,7 +1,8 @@
 """Reading and writing safetensors, the format of all stored weights. Reading one runs no code."""
 
+import contextlib
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,28 +16,40 @@ from solitaire_envs.errors import InputError
 
 Tensors = dict[str, NDArray[Any]]
 
-LARGEST_FILE = 2**28
+MAX_FILE_BYTES = 2**28
 
 
 def write_tensors(
-    path: Path, tensors: Mapping[str, NDArray[Any]], notes: Mapping[str, str]
+    path: Path, tensors: Mapping[str, NDArray[Any]], metadata: Mapping[str, str]
 ) -> None:
-    write_whole(path, save(dict(tensors), dict(notes)))
+    write_whole(path, save(dict(tensors), dict(metadata)))
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with safe_open(path, "numpy") as file:
+            yield file
+    except (SafetensorError, TypeError) as error:  # The latter for a type that NumPy lacks.
+        raise InputError(f"{path} is damaged, or not a safetensors file: {error}") from None
+
+
+def read_metadata(path: Path) -> dict[str, str]:
+    """From the file's header alone, whatever its size and the types of its tensors."""
+    with _opened(path) as file:
+        return file.metadata() or {}
 
 
 def read_tensors(path: Path) -> tuple[Tensors, dict[str, str]]:
-    """The arrays of a file, all finite, and the notes that were stored with them."""
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path} is over the limit of {LARGEST_FILE:,} bytes for weights")
-    try:
-        with safe_open(path, "numpy") as file:
-            notes = file.metadata() or {}
-            tensors = {name: file.get_tensor(name).copy() for name in file.keys()}  # noqa: SIM118
-    except (SafetensorError, TypeError) as error:  # The latter for a type that NumPy lacks.
-        raise InputError(f"{path} is damaged, or not a safetensors file: {error}") from None
+    """The arrays of a file, all finite, and its metadata."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes for weights")
+    with _opened(path) as file:
+        metadata = file.metadata() or {}
+        tensors = {name: file.get_tensor(name).copy() for name in file.keys()}  # noqa: SIM118
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise InputError(f"{path} holds numbers that are not finite")
-    return tensors, notes
+    return tensors, metadata
 
 
 def digest_of(source: Path | bytes) -> str:

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import A2C, PPO
 
 from solitaire_agents import GameDescription, evaluate, make
 from solitaire_agents.cli import main
@@ -178,6 +180,12 @@ def test_the_value_of_one_action_is_its_value_among_all():
         alone = network.value_of(observations, torch.full((24,), action))
         torch.testing.assert_close(alone[legal], action_values[legal, action])
     assert torch.equal(values, action_values.amax(1))
+
+
+@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, A2C])
+def test_other_algorithms_refuse_a_policy_of_action_values(algorithm):
+    with pytest.raises(InputError, match="QLambda"):
+        algorithm(PokerSlideRawPolicy, make_vec_env(POKER, 2, obs_type="cards"))
 
 
 def test_q_lambda_trains_saves_and_loads_in_a_stock_call(tmp_path):

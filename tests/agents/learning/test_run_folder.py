@@ -1,14 +1,17 @@
 """No mistake, kill or failed write costs a run its work, or a user their files."""
 
+import csv
 import errno
 import json
 import os
 import shlex
 import shutil
+import time
 from pathlib import Path
 
+import numba
 import pytest
-from filelock import FileLock
+from numba.core import event
 from torch.utils.tensorboard import SummaryWriter
 
 from solitaire_agents.cli.pasting import command_line
@@ -90,9 +93,17 @@ def test_a_folder_of_other_things_is_never_taken(name, tmp_path):
     assert contents(tmp_path) == {tmp_path / name: b"{}"}
 
 
-def test_one_process_trains_in_a_folder(run):
-    with FileLock(run / ".lock"), pytest.raises(ValueError, match="another process"):
-        train(POKER, run, resume=True, steps=1000)
+@pytest.mark.parametrize("first", [{"resume": True}, {"overwrite": True} | TINY])
+def test_a_second_command_is_refused_and_the_first_trains_on(run, first, refusal):
+    refusals = []
+
+    def intrude(done, total):
+        if not refusals:  # Before the first checkpoint.
+            refusals.extend(refusal(run, option) for option in ("--resume", "--overwrite"))
+
+    curve = train(POKER, run, **first | {"steps": 384}, progress=intrude)
+    assert ["another process is training" in said for said in refusals] == [True, True]
+    assert read_weights(run / "checkpoint.safetensors").curve == curve
 
 
 def test_a_run_whose_checkpoint_is_gone_is_not_resumed(run, refusal):
@@ -227,6 +238,73 @@ def test_a_full_disk_is_reported_with_the_path(run, writer, name, solitaire, mon
     assert (status, error) == (2, f"solitaire: {run / name}: {os.strerror(errno.ENOSPC)}\n")
     assert read_weights(run / "checkpoint.safetensors").curve[-1]["steps"] >= 256
     assert not list(run.glob("*.partial"))
+
+
+@pytest.mark.parametrize("writes", range(4))  # run.json twice, the best weights, the checkpoint.
+def test_a_disk_that_fills_before_the_first_checkpoint_costs_no_run(
+    run, writes, refusal, monkeypatch
+):
+    room = iter([os.fsync] * writes)
+    monkeypatch.setattr(os, "fsync", lambda file: next(room, full_disk)(file))
+    options = "--steps=128", "--validation-games=1", "--set=n_envs=8"
+    assert os.strerror(errno.ENOSPC) in refusal(run, "--overwrite", *options)
+
+
+def test_ctrl_c_before_the_first_checkpoint_costs_no_run(run, solitaire, monkeypatch):
+    before = contents(run)
+    monkeypatch.setattr("sb3_contrib.MaskablePPO.train", stop)
+    status, _, error = solitaire("train", POKER, f"--out={run}", "--overwrite", "--set=n_envs=8")
+    assert (status, contents(run)) == (130, before)
+    assert "--resume" not in error  # It would carry on the old run.
+
+
+@pytest.mark.parametrize("replacing", [True, False])
+def test_a_kill_at_any_moment_leaves_one_whole_run(run, replacing, tmp_path, monkeypatch):
+    folder, killed = run if replacing else tmp_path / "fresh", []
+
+    def copying(change):
+        def change_and_copy(*arguments, **keywords):
+            change(*arguments, **keywords)
+            killed.append(shutil.copytree(folder, tmp_path / str(len(killed))))
+
+        return change_and_copy
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", copying(Path.replace))
+        train(POKER, folder, overwrite=True, seed=1, **TINY | {"steps": 128})
+    seeds = set()
+    for copy in killed:
+        assert not replacing or read_weights(copy)  # An agent can open it before any repair.
+        curve = train(POKER, copy, resume=True)
+        seeds.add(seed := json.loads((copy / "run.json").read_text())["settings"]["seed"])
+        assert (read_weights(copy).settings.seed, len(curve)) == (seed, 2 - seed)
+        assert {path.name for path in copy.iterdir()} == {path.name for path in folder.iterdir()}
+    assert seeds == ({0, 1} if replacing else {1})
+
+
+def test_compiling_is_not_counted_as_training(tmp_path, monkeypatch):
+    class SlowCompiler(event.Listener):
+        seconds = 0
+
+        def on_start(self, _):
+            self.seconds += 1000
+
+        def on_end(self, _):
+            pass
+
+    def compile_something(done, total):
+        numba.njit(lambda: 0)()
+
+    compiler, clock = SlowCompiler(), time.process_time
+    monkeypatch.setattr(time, "process_time", lambda: clock() + compiler.seconds)
+    with event.install_listener("numba:compile", compiler):
+        train(POKER, tmp_path, progress=compile_something, **TINY)
+    last = list(csv.DictReader((tmp_path / "curve.csv").read_text().splitlines()))[-1]
+    assert 0 < float(last["cpu_seconds"]) < 1000 < compiler.seconds
+
+
+def test_the_help_says_once_that_set_repeats(solitaire):
+    assert solitaire("train", "--help")[1].count("several") == 1
 
 
 def test_training_goes_on_while_a_spreadsheet_holds_the_curve_open(run, monkeypatch, caplog):

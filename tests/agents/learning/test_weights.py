@@ -152,6 +152,16 @@ def test_other_files_are_refused_by_cause(name, cause, tmp_path):
         make(tmp_path / name, SPIDER)
 
 
+@pytest.mark.parametrize("metadata", [None, {"format": "pt"}])
+@pytest.mark.parametrize(
+    "tensor", [torch.ones(2), torch.ones(2, dtype=torch.bfloat16), torch.tensor([-torch.inf])]
+)
+def test_another_programs_safetensors_file_is_not_called_damaged(tensor, metadata, tmp_path):
+    safetensors.torch.save_file({"weight": tensor}, path := tmp_path / "w.safetensors", metadata)
+    with pytest.raises(ValueError, match="is a safetensors file, but not from solitaire train"):
+        make(path, SPIDER)
+
+
 def test_weights_refuse_another_game_and_unknown_keywords():
     with pytest.raises(ValueError, match=f"trained on {SPIDER}, not on {POKER}"):
         make(RUNS / "spider", POKER)
