@@ -132,9 +132,9 @@ class SolitaireEnv(gym.Env[Array, Any]):
     def render(self) -> Any:
         return self._renderer.render([0], self.metadata["render_fps"])[0]
 
-    def board(self, rows: int | None = None) -> Any:
+    def board(self, rows: int | None = None, counts_from: int = 0) -> Any:
         """The board as a rich `Text`, in any render mode; a tall one is folded into `rows`."""
-        return self._renderer.text(0, rows)
+        return self._renderer.text(0, rows, counts_from)
 
     def clone_state(self) -> State:
         """The game and the stream of later deals, without the step count of `TimeLimit`.

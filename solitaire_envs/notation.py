@@ -7,7 +7,7 @@ import numpy as np
 
 from solitaire_envs.cards import ENV_SUITS, Cards, Suits
 from solitaire_envs.errors import InputError
-from solitaire_envs.game import Array
+from solitaire_envs.game import Array, Game
 
 
 class RefusedError(InputError):
@@ -25,6 +25,8 @@ class Position(NamedTuple):
         suits: the suits that it was written in.
         lines: the line of each thing that a fault of the game's `Reader` can name, such as
             `"column 3"` or `"KS"`.
+        counts_from: the number that the text gives its first column or row: 0 or 1.
+        assumptions: in sentences, what the reader took for granted where the text is silent.
     """
 
     observation: Array
@@ -32,6 +34,8 @@ class Position(NamedTuple):
     open_cards: bool
     suits: Suits = ENV_SUITS
     lines: Mapping[str, int] = {}
+    counts_from: int = 0
+    assumptions: tuple[str, ...] = ()
 
     def open_observation(self) -> Array:
         """The observation under `open_cards`."""
@@ -70,6 +74,10 @@ class Notation(NamedTuple):
         spell: from a legal action and the `"cards"` observation to what to type, and what that
             does in words.
         positions: the text of positions, if the game has one.
+        numbering: a sentence that says how columns and rows are numbered.
+        instructions: from the `Game` to its rules and moves in full. `help` serves without it.
+        from_one: this notation with columns and rows counted from 1, if a `Position` can count
+            so. The `text` and `text_within` of the game's drawing then take `counts_from` too.
     """
 
     reminder: str
@@ -77,3 +85,6 @@ class Notation(NamedTuple):
     read: Callable[[str, Array, Array], list[int] | None]
     spell: Callable[[int, Array], tuple[str, str]]
     positions: PositionFormat | None = None
+    numbering: str = ""
+    instructions: Callable[[Game], str] | None = None
+    from_one: "Notation | None" = None

@@ -1,7 +1,9 @@
 """Other forms of an env: with the mask inside the observation, or as text."""
 
 import functools
+import math
 import string
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium as gym
@@ -13,12 +15,13 @@ from solitaire_envs import text
 from solitaire_envs.drawing.words import in_letters
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.errors import InputError
+from solitaire_envs.interop.legal_moves import SEPARATOR, LegalMoves
+from solitaire_envs.interop.shared_text import SharedText
 from solitaire_envs.notation import RefusedError
-from solitaire_envs.registry.notations import notation_for, position_format_for
 
 Observation = dict[str, NDArray[Any]]
 
-LONGEST_POSITION, LONGEST_MOVE = 4096, 16
+MAX_POSITION_LENGTH, MAX_MOVE_LENGTH = 4096, 16
 
 
 class _MaskedObservations:
@@ -178,15 +181,16 @@ class VectorMaskInObservation(gym.vector.VectorWrapper):
 class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
     """Gives a single env's positions as text, and takes its moves as text.
 
-    A move that is illegal or unreadable is an illegal action of the env, so `on_illegal` and the
-    step limit apply. `info` gains `"reason"`, which says why the move was refused and is empty
-    otherwise, and `"legal_moves"`, a list of what can be typed.
+    A move is played whole, as typed, or not at all. One that is refused is an illegal action of
+    the env, so `on_illegal` and the step limit apply. `info` gains `"reason"`, which says why the
+    move was refused and is empty otherwise, and `"legal_moves"`, a sequence with what to type for
+    each legal action.
 
     Args:
         env: one of `gym.make`, with any `obs_type`. With `open_cards`, the text has every card.
 
     Attributes:
-        instructions: the rules, the moves and how to read a position, for a prompt.
+        instructions: this env's rules, the moves and how to read a position, for a prompt.
     """
 
     env: gym.Env[Any, Any]
@@ -198,15 +202,15 @@ class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
         self._game, self._env_id = game, game.spec.kwargs["env_id"]
-        position_help = position_format_for(self._env_id).help
-        self.instructions = f"{notation_for(self._env_id).help}\n\n{position_help}"
-        # Text is made from "cards" observations, which a twin gives for an env of another type.
+        limit = min(_step_limits(env), default=None)
+        self._max_steps, self._steps = limit or math.inf, 0
+        # Moves are read and tried, and text is made, on a twin that has "cards" observations.
         arguments: dict[str, Any] = game.spec.kwargs | {"obs_type": "cards", "render_mode": None}
-        is_cards = game.spec.kwargs.get("obs_type") == "cards"
-        self._twin = game if is_cards else SolitaireEnv(**arguments)
-        self.observation_space = gym.spaces.Text(LONGEST_POSITION, charset=string.printable)
+        self._twin = SolitaireEnv(**arguments)
+        self.instructions = text.instructions(**arguments, max_episode_steps=limit or -1)
+        self.observation_space = SharedText(MAX_POSITION_LENGTH)
         self.action_space = gym.spaces.Text(
-            LONGEST_MOVE, charset=string.ascii_letters + string.digits + " ,"
+            MAX_MOVE_LENGTH, charset=string.ascii_letters + string.digits + " ,"
         )
 
     def reset(
@@ -214,34 +218,45 @@ class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
     ) -> tuple[str, dict[str, Any]]:
         """Reset the env, and give its position as text."""
         _, info = self.env.reset(seed=seed, options=options)
+        self._steps = 0
         return self._as_text(info, reason="")
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
         """Make a typed move. One that takes two actions of the env earns both rewards."""
-        mask = self._game.action_masks()
+        mask, steps_left = self._game.action_masks(), self._max_steps - self._steps
         try:
-            actions, reason = text.read_move(self._env_id, self._cards(), action, mask), ""
+            twin, reason = self._synced_twin(), ""
+            actions = text.read_whole_move(self._env_id, twin, action, steps_left)
         except RefusedError as error:
             if mask.all():  # No action of the env could stand for it.
                 raise
             actions, reason = [int(mask.argmin())], in_letters(str(error))
         total = 0.0
-        while True:
+        for env_action in actions:
             try:
-                _, reward, terminated, truncated, info = self.env.step(actions.pop(0))
+                _, reward, terminated, truncated, info = self.env.step(env_action)
             except InputError as error:  # With on_illegal="raise".
                 raise InputError(reason or str(error)) from None
             total += float(reward)
-            if truncated or not actions or not info["action_mask"][actions[0]]:
-                position, info = self._as_text(info, reason)
-                return position, total, terminated, truncated, info
+            self._steps += 1
+        position, info = self._as_text(info, reason)
+        return position, total, terminated, truncated, info
 
-    def _cards(self) -> NDArray[Any]:
-        if self._twin is not self._game:
-            self._twin.restore_state(self._game.clone_state())
-        return self._twin.observe()[0]
+    def _synced_twin(self) -> SolitaireEnv:
+        self._twin.restore_state(self._game.clone_state())
+        return self._twin
 
     def _as_text(self, info: dict[str, Any], reason: str) -> tuple[str, dict[str, Any]]:
-        cards, legal = self._cards(), np.flatnonzero(info["action_mask"]).tolist()
-        moves = [text.move_name(self._env_id, cards, action) for action in legal]
-        return text.describe(self._env_id, cards), info | {"reason": reason, "legal_moves": moves}
+        cards, _ = self._synced_twin().observe()
+        legal = np.flatnonzero(info["action_mask"]).tolist()
+        moves = SEPARATOR.join(text.move_name(self._env_id, cards, action) for action in legal)
+        added = {"reason": reason, "legal_moves": LegalMoves(moves)}
+        return text.describe(self._env_id, cards), info | added
+
+
+def _step_limits(env: gym.Env[Any, Any]) -> Iterator[int]:
+    """The limit of each `TimeLimit` in a stack of wrappers."""
+    while isinstance(env, gym.Wrapper):
+        if env.spec and env.spec.max_episode_steps:
+            yield env.spec.max_episode_steps
+        env = env.env

@@ -46,11 +46,13 @@ class Renderer:
         self._screen.show(*(self.text(game, rows) for game in games), delay=1 / fps)
         return [None for _ in states]
 
-    def text(self, game: int, rows: int | None) -> "Text":
+    def text(self, game: int, rows: int | None, counts_from: int = 0) -> "Text":
         """One board, folded into `rows` lines if that is given and the game's drawing can."""
         self.batch.require_started()
         drawing = importlib.import_module(self.batch.game.drawing)
         state = self.batch.episodes[game]["game"]
+        # Only a game whose positions can count from 1 need take this.
+        numbering = {"counts_from": counts_from} if counts_from else {}
         if rows is None or not hasattr(drawing, "text_within"):
-            return drawing.text(state)
-        return drawing.text_within(state, rows)
+            return drawing.text(state, **numbering)
+        return drawing.text_within(state, rows, **numbering)

@@ -25,7 +25,7 @@ USE_POSITION = (
 
 _WORD = re.compile(rf"[^{SEPARATORS}\[\]]+")
 # What can set groups of cards apart: marks, and line ends with or without wide gaps.
-_DIVIDERS = [r"\n[^\w\n]*\n", r"[\[\]]", ";", ",", "\t", "[\"']"]
+_DIVIDERS = [r"\n[^\w\n]*\n", r"[\[\]]", ";", ",", "\t", "[\"'`“”‘’]"]
 _LINE_DIVIDERS = [r"\n", r"\n|\s\s", r"\n|[ ,;\t]{3}"]
 _SIGN_OF_A_POSITION = re.compile(r"(?<!\w)(?:[0-9]:|stock\W?:|\?\?)", re.IGNORECASE)
 

@@ -1,7 +1,8 @@
 """The lines of a position's text, each a label and some words, for a game to make sense of."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from solitaire_envs.cards import FACE_DOWN, NAMES
@@ -10,9 +11,14 @@ from solitaire_envs.formats.written import SEPARATORS, card_of, quoted
 
 UNKNOWN = "??"
 
-_SEPARATOR = re.compile(f"[{SEPARATORS}]")
+_SEPARATOR = re.compile(f"[{SEPARATORS}|]")
 _WORD = re.compile(r"\[[^\[\]]*\]|\[?[^ \[]+|\[")
-_COUNT = re.compile("[0-9]{1,9}")
+_COUNT = re.compile("([0-9]{1,9})(?: cards)?", re.IGNORECASE)
+_UNKNOWN_WORDS = (UNKNOWN, "?", "xx")
+_NO_CARDS = re.compile(r"[(\[]?(?:empty|none|[-–—]+| *)[)\]]?", re.IGNORECASE)
+_MARKUP = re.compile(r"^\s*[-*•>]\s(?=.*\w)|\*\*|__")  # Markdown's bullets and bold type.
+# Such as "3", "3.", "column 3" or "c3".
+_NUMBERED_LABEL = re.compile(r"(?P<part>[a-z]*)\.? ?(?P<number>[0-9]{1,2})[.)]?")
 
 
 class Card(NamedTuple):
@@ -31,12 +37,16 @@ class Line(NamedTuple):
 
     def cards(self) -> list[Card]:
         """Each word as a card: `7D`, or face down as `[7D]` or `??`."""
-        return [self.card(word) for word in self.words]
+        return [] if self.is_empty() else [self.card(word) for word in self.words]
+
+    def is_empty(self) -> bool:
+        """Whether it has no words, or one such as `-` or `empty`."""
+        return _NO_CARDS.fullmatch(" ".join(self.words)) is not None
 
     def card(self, word: str) -> Card:
         bracketed = word[0] + word[-1] == "[]"
         name = word[1:-1].strip() if bracketed else word
-        if name == UNKNOWN:
+        if name.lower() in _UNKNOWN_WORDS:
             return Card(FACE_DOWN, True, self.number)
         if " " in name:
             raise self.error("give each face-down card its own brackets, like [9S] [4H]")
@@ -50,6 +60,7 @@ class Sections(NamedTuple):
     plain: list[Line]  # Those with no label that come first.
     named: dict[str, Line]
     stock: list[Line]  # The line `stock:`, and those with no label that continue it.
+    counts_from: int  # The first number; 0 if there are none.
 
     def required(self, label: str, example: str) -> Line:
         if label not in self.named:
@@ -64,64 +75,113 @@ def words_of(text: str) -> list[str]:
 def lines_of(text: str) -> list[Line]:
     lines = []
     for number, line in enumerate(text.split("\n"), 1):
-        label, colon, rest = line.partition(":")
+        label, colon, rest = _MARKUP.sub(" ", line).partition(":")
         if colon:
             lines.append(Line(number, " ".join(words_of(label)).lower(), words_of(rest)))
-        elif words := words_of(line):
+        elif words := words_of(label):
             lines.append(Line(number, None, words))
     return lines
 
 
-def sections_of(lines: list[Line], part: str, count: int, names: Sequence[str]) -> Sections:
-    """Sort the lines of a game with `count` of a `part`, such as "column", and lines of `names`."""
+def sections_of(
+    lines: list[Line], parts: Sequence[str], count: int, names: Sequence[str]
+) -> Sections:
+    """Sort the lines of a game with `count` numbered lines, and lines labelled by `names`.
+
+    `parts` are the words that may stand before a number, the first such as "column".
+    """
     if not lines:
         raise InputError("there are no cards")
-    numbers = [str(number) for number in range(count)]
-    labelled: dict[str, Line] = {}
-    plain, stock, last_label = [], [], None
+    part, key_of = parts[0], partial(_key_of, parts=parts, count=count, names=names)
+    labels = ", ".join(f"{name}:" for name in names)
+    labelled: dict[str | int, Line] = {}
+    plain: list[Line] = []
+    stock: list[Line] = []
+    last_key = None
     for line in lines:
-        last_label = last_label if line.label is None else line.label
-        if line.label in labelled:
-            first = labelled[line.label].number
-            raise line.error(f"'{line.label}:' stands on line {first} already")
+        awaits_count = last_key == "stock" and not stock[-1].words
+        if line.label is None and not (awaits_count and count_in(line.words) is not None):
+            line = _with_leading_label(line, key_of)
         if line.label is not None:
-            if line.label not in (*numbers, *names):
+            if (last_key := key_of(line.label)) is None:
                 raise line.error(
-                    f"{quoted(line.label + ':')} is no label; the {part}s are 0: to {count - 1}:, "
-                    f"and the other lines {', '.join(name + ':' for name in names)}"
+                    f"{quoted(line.label + ':')} is no label; the {part}s are {_ranges(count)}, "
+                    f"and the other lines {labels}"
                 )
-            labelled[line.label] = line
-        if last_label == "stock":
+            if last_key in labelled:
+                first = labelled[last_key].number
+                raise line.error(f"'{last_key}:' stands on line {first} already")
+            labelled[last_key] = line
+        if last_key == "stock":
             stock.append(line)
-        elif last_label is None:
+        elif last_key is None:
             line.cards()  # A title is named as such, before it upsets the count of lines.
             plain.append(line)
         elif line.label is None:
-            raise line.error(f"this line has no label; write each {part} on one line")
+            raise line.error(
+                f"this line has no label; write each {part} on one line, and begin the others "
+                f"with {labels}"
+            )
 
-    numbered = [labelled.pop(number) for number in numbers if number in labelled]
+    numbered = {key: line for key, line in labelled.items() if isinstance(key, int)}
+    named = {key: line for key, line in labelled.items() if isinstance(key, str)}
     if numbered and plain:
         raise plain[0].error(f"this line has no label; number every {part} or none")
-    if numbered and len(numbered) < count:
-        missing = min(set(numbers) - {line.label for line in numbered})
-        raise numbered[-1].error(
-            f"{part} {missing} is missing; there is a line for each, from 0: to {count - 1}:"
-        )
-    return Sections(numbered, plain, labelled, stock)
+    counts_from = _first_number(numbered, part, count) if numbered else 0
+    return Sections([numbered[key] for key in sorted(numbered)], plain, named, stock, counts_from)
 
 
-def stock_of(lines: list[Line], most: int) -> tuple[list[Card], bool]:
+def _key_of(label: str, parts: Sequence[str], count: int, names: Sequence[str]) -> str | int | None:
+    """The number that a label gives, or the name that it is in the singular or the plural."""
+    if numbered := _NUMBERED_LABEL.fullmatch(label):
+        number = int(numbered["number"])
+        return number if numbered["part"] in ("", *parts) and number <= count else None
+    return next((name for name in names if name.rstrip("s") == label.rstrip("s")), None)
+
+
+def _with_leading_label(line: Line, key_of: Callable[[str], str | int | None]) -> Line:
+    """A line with no colon may still begin with a label, as in `3. KS` or `Column 3 - KS`."""
+    for length in (2, 1):
+        label, rest = " ".join(line.words[:length]).lower(), line.words[length:]
+        if key_of(label) is not None:
+            return Line(line.number, label, rest[1:] if rest and rest[0] in "-–—=" else rest)
+    return line
+
+
+def _first_number(numbered: dict[int, Line], part: str, count: int) -> int:
+    """0 or 1, if the lines are numbered in full from there and leave no doubt of their order."""
+    last = list(numbered.values())[-1]
+    if 0 in numbered and count in numbered:
+        raise numbered[count].error(f"there are {count} {part}s: {_ranges(count)}")
+    if list(numbered) == [*range(1, count), 0]:
+        raise last.error(f"is this the first {part} or the last? Put it first, or call it {count}:")
+    first = int(count in numbered)
+    if missing := set(range(first, first + count)) - numbered.keys():
+        which = f"0 or {count}" if missing == {0} else min(missing - {0})
+        raise last.error(f"{part} {which} is missing; there is a line for each, {_ranges(count)}")
+    return first
+
+
+def _ranges(count: int) -> str:
+    return f"0: to {count - 1}: or 1: to {count}:"
+
+
+def count_in(words: list[str]) -> int | None:
+    """The number that these words are, such as `30` or `30 cards`."""
+    count = _COUNT.fullmatch(" ".join(words))
+    return int(count[1]) if count else None
+
+
+def stock_of(lines: list[Line], max_cards: int) -> tuple[list[Card], bool]:
     """The stock's cards in dealing order, and whether they were listed and not just counted."""
     first = lines[0]
-    words = [word for line in lines for word in line.words]
-    if len(words) != 1 or not _COUNT.fullmatch(words[0]):
+    if (count := count_in([word for line in lines for word in line.words])) is None:
         cards = [card for line in lines for card in line.cards()]
         count, listed = len(cards), True
     else:
-        count, listed = int(words[0]), False
-        cards = [Card(FACE_DOWN, True, first.number)] * min(count, most)
-    if count > most:
-        raise first.error(f"the stock has {count} cards, and can have at most {most}")
+        cards, listed = [Card(FACE_DOWN, True, first.number)] * min(count, max_cards), False
+    if count > max_cards:
+        raise first.error(f"the stock has {count} cards, and can have at most {max_cards}")
     return cards, listed
 
 

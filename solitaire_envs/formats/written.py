@@ -9,14 +9,20 @@ from solitaire_envs.cards import CODES
 from solitaire_envs.errors import InputError
 
 MAX_BYTES = 1_000_000
-LONGEST_QUOTE = 20
+MAX_QUOTE_LENGTH = 20
 
-# Quotes come with a spreadsheet's cells and with a pasted Python or JSON list, and the spaces of
-# no width with a byte-order mark or a web page. For a character class.
-SEPARATORS = r"\s,;\"'“”‘’\ufeff\u200b"
+# Quotes come with a spreadsheet's cells, a pasted Python or JSON list and Markdown, and the spaces
+# of no width with a byte-order mark or a web page. For a character class.
+SEPARATORS = r"\s,;`\"'“”‘’\ufeff\u200b"
 # U+FE0E and U+FE0F follow a suit symbol that was typed as an emoji.
 _SUIT_SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧", "SHDCSHDC", "\ufe0e\ufe0f")
 _UNDECODED = "\ufffd"
+_CODE_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[`~ \t]*(?:[\w-]+[ \t]*)?$", re.MULTILINE)
+# Solvitaire's face-down card, in quotes as it prints it or as the first cards after a label.
+_HASHES_OR_COMMENT = re.compile(
+    r"""(?P<cards>["']##["']|:(?:[ \t,]*##)+(?=[ \t,]+(?:10|[2-9ATJQK])[SHDC♠♥♦♣](?!\w)))|#.*""",
+    re.IGNORECASE,
+)
 
 
 def read_text(path: str | os.PathLike[str], kind: str) -> str:
@@ -30,10 +36,11 @@ def read_text(path: str | os.PathLike[str], kind: str) -> str:
 
 
 def without_comments(text: str, kind: str) -> str:
-    """The text with plain line ends, and with each line cut at its `#`."""
+    """The text with plain line ends, no comments or code fences, and `??` for a card `##`."""
     if len(text) > MAX_BYTES:
         raise InputError(f"{kind} is over 1 MB, the limit for a {kind}'s text")
-    return re.sub("#.*", "", "\n".join(text.removeprefix("\ufeff").splitlines()))
+    text = _CODE_FENCE.sub("", "\n".join(text.removeprefix("\ufeff").splitlines()))
+    return _HASHES_OR_COMMENT.sub(lambda found: (found["cards"] or "").replace("#", "?"), text)
 
 
 def spelled(word: str) -> str:
@@ -54,4 +61,4 @@ def card_of(word: str, place: str) -> int:
 
 
 def quoted(word: str) -> str:
-    return repr(word[:LONGEST_QUOTE])
+    return repr(word[:MAX_QUOTE_LENGTH])

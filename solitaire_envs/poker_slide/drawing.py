@@ -29,8 +29,6 @@ from solitaire_envs.poker_slide.rules import ARROW_CELLS, FULL, SPENT, WINNING_S
 
 SIDES = {LEFT: "left", RIGHT: "right", TOP: "top", BOTTOM: "bottom"}
 POINTING = {LEFT: "→", RIGHT: "←", TOP: "↓", BOTTOM: "↑"}
-# What `solitaire play` calls each arrow: its side's initial and its line.
-ARROW_NAMES = [f"{SIDES[arrow // SIZE][0]}{arrow % SIZE}" for arrow in range(ARROWS)]
 
 CELL_WIDTH = 9
 BAR_WIDTH = 30
@@ -40,6 +38,11 @@ PITCH_X, PITCH_Y = 94, 108
 GRID_LEFT, GRID_TOP = 346, 58
 PANEL_WIDTH = 236
 DISCARDS_A_ROW = 5
+
+
+def arrow_names(counts_from: int) -> list[str]:
+    """What `solitaire play` calls each arrow: its side's initial and its line."""
+    return [f"{SIDES[arrow // SIZE][0]}{arrow % SIZE + counts_from}" for arrow in range(ARROWS)]
 
 
 def last_arrow(state: Record) -> int | None:
@@ -67,7 +70,7 @@ def discards(state: Record) -> list[int]:
     return sorted((np.flatnonzero(state["table"]["discarded"]) + FIRST_CARD).tolist(), key=suit_of)
 
 
-def last_move(state: Record) -> str:
+def last_move(state: Record, counts_from: int = 0) -> str:
     action = int(state["last_action"])
     if action == NO_ACTION:
         return "New game"
@@ -77,12 +80,13 @@ def last_move(state: Record) -> str:
     source, arrow = push_of(action)
     origin = "" if source == FROM_STOCK else f" (reserve {source})"
     dropped = words.LABELS[state["last_dropped"]]
-    return f"Pushed {card}{origin} {way_in(arrow)}; {dropped} dropped out"
+    return f"Pushed {card}{origin} {way_in(arrow, counts_from)}; {dropped} dropped out"
 
 
-def way_in(arrow: int) -> str:
+def way_in(arrow: int, counts_from: int) -> str:
     side, line = divmod(arrow, SIZE)
-    return f"into {'row' if side in (LEFT, RIGHT) else 'column'} {line} from the {SIDES[side]}"
+    kind = "row" if side in (LEFT, RIGHT) else "column"
+    return f"into {kind} {line + counts_from} from the {SIDES[side]}"
 
 
 def standing(state: Record) -> str:
@@ -95,7 +99,7 @@ def share_of_target(state: Record) -> float:
     return min(int(state["score"]) / WINNING_SCORE, 1.0)
 
 
-def text(state: Record) -> Text:
+def text(state: Record, counts_from: int = 0) -> Text:
     table = state["table"]
     filled = int(BAR_WIDTH * share_of_target(state))
     result = words.GOOD if state["won"] else words.ACCENT
@@ -118,8 +122,9 @@ def text(state: Record) -> Text:
             words.face(card) if use == FULL else empty
         )
 
-    news = Text.assemble(" ", words.sentence(last_move(state)))
-    return words.lines(heading, news, "", *_grid_as_text(state), "", held, _discards_as_text(state))
+    news = Text.assemble(" ", words.sentence(last_move(state, counts_from)))
+    rows = _grid_as_text(state, counts_from)
+    return words.lines(heading, news, "", *rows, "", held, _discards_as_text(state))
 
 
 def _discards_as_text(state: Record) -> Text:
@@ -136,10 +141,10 @@ def _discards_as_text(state: Record) -> Text:
     return Text.assemble((" Discards ", words.STRONG), listed)
 
 
-def _grid_as_text(state: Record) -> list[Text]:
+def _grid_as_text(state: Record, counts_from: int) -> list[Text]:
     def arrow(side: int, line: int) -> Text:
         number = arrow_at(side, line)
-        name, pointing = ARROW_NAMES[number], POINTING[side]
+        name, pointing = arrow_names(counts_from)[number], POINTING[side]
         label = f"{pointing} {name}" if side == RIGHT else f"{name} {pointing}"
         return Text.styled(label, words.ACCENT if number == last_arrow(state) else words.FAINT)
 

@@ -1,13 +1,17 @@
 """Poker Slide's positions as text."""
 
+from functools import partial
+
 import numpy as np
 
-from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, NAMES, NO_CARD, Cards, names
+from solitaire_envs.cards import ENV_SUITS, FACE_DOWN, FIRST_CARD, NAMES, NO_CARD, Cards, names
+from solitaire_envs.drawing.words import plural
 from solitaire_envs.errors import InputError
 from solitaire_envs.formats.position_lines import (
     Card,
     Line,
     Sections,
+    count_in,
     lines_of,
     name_of,
     sections_of,
@@ -26,19 +30,19 @@ the left. A card is a rank (A 2-9 T J Q K) and a suit (S H D C). "hand" is the
 card to play. Each of the reserves 1 to 3 holds a card, or is free or spent.
 "discards" are out of play. "stock", if given, is the cards to come, in order."""
 
-LABELS = ("hand", "reserves", "discards", "stock")
+LABELS = ("hand", "reserves", "discards", "stock", "turns left")
 EMPTY_RESERVES = {UNUSED: "free", SPENT: "spent"}
 _RESERVE_WORDS = {word: state for state, word in EMPTY_RESERVES.items()} | {"unused": UNUSED}
 
 
-def write(observation: Array, hidden: Cards | None) -> str:
+def write(observation: Array, hidden: Cards | None, counts_from: int) -> str:
     seen = CARDS.split(observation)
     turns = int(seen["turns_left"])
     hand = [NAMES[int(seen["hand"])], f" # turns left: {turns}"] if turns else []
     reserves = zip(seen["reserves"].tolist(), seen["reserve_state"].tolist(), strict=True)
     discards = (np.flatnonzero(seen["discarded"]) + FIRST_CARD).astype(np.int8)
     lines = [
-        *(written_line(index, names(row)) for index, row in enumerate(seen["grid"])),
+        *(written_line(index, names(row)) for index, row in enumerate(seen["grid"], counts_from)),
         written_line("hand", hand),
         written_line(
             "reserves", (EMPTY_RESERVES.get(use) or NAMES[card] for card, use in reserves)
@@ -51,7 +55,7 @@ def write(observation: Array, hidden: Cards | None) -> str:
 
 
 def read(text: str, pack: Cards) -> Position:
-    sections = sections_of(lines_of(text), "row", SIZE, LABELS)
+    sections = sections_of(lines_of(text), ("row", "r"), SIZE, LABELS)
     grid = [card for row in _rows(sections) for card in _face_up(row)]
     hand_line = sections.required("hand", "7D")
     hand = _face_up(hand_line)
@@ -68,13 +72,19 @@ def read(text: str, pack: Cards) -> Position:
     face_down = len(pack) - len(shown)
     if face_down and not hand:
         raise hand_line.error(f"the hand is empty, though {face_down} cards are yet to be seen")
+    turns = face_down + len(hand)
+    if (stated := sections.named.get("turns left")) and count_in(stated.words) != turns:
+        raise stated.error(
+            f"these cards leave {plural(turns, 'turn')}, counting the card in hand; "
+            "is every discard listed?"
+        )
     observation = np.zeros(CARDS.size, np.int8)
     seen = CARDS.split(observation)
     seen["grid"].flat = [card.code for card in grid]
     seen["hand"][...] = hand[0].code if hand else NO_CARD
     seen["reserves"][:] = [card.code if card else NO_CARD for card, _ in reserves]
     seen["reserve_state"][:] = [use for _, use in reserves]
-    seen["turns_left"][...] = face_down + len(hand)
+    seen["turns_left"][...] = turns
     seen["discarded"].flat[[card.code - FIRST_CARD for card in discards]] = 1
 
     stock, listed = stock_of(sections.stock, STOCK) if sections.stock else ([], False)
@@ -87,7 +97,15 @@ def read(text: str, pack: Cards) -> Position:
     hidden = np.zeros(STOCK, np.int8)
     hidden[STOCK - face_down :] = [card.code for card in stock] or FACE_DOWN
     lines = dict.fromkeys(["reserve", "reserves"], reserves_line.number)
-    return Position(observation, hidden, listed, lines=lines)
+    assumptions = [
+        f"With {plural(len(discards), 'discard')} listed, the game has {plural(turns, 'turn')} "
+        "left, counting the card in hand."
+    ]
+    if len(reserves_line.words) < RESERVES:
+        assumptions.append("The reserves that are not listed are free.")
+    return Position(
+        observation, hidden, listed, ENV_SUITS, lines, sections.counts_from, tuple(assumptions)
+    )
 
 
 def _rows(sections: Sections) -> list[Line]:
@@ -135,4 +153,5 @@ def _refuse_repeats(cards: list[Card]) -> None:
         lines[code] = line
 
 
-POSITIONS = PositionFormat(HELP, write, read)
+def position_format(counts_from: int) -> PositionFormat:
+    return PositionFormat(HELP, partial(write, counts_from=counts_from), read)

@@ -2,6 +2,7 @@
 
 import importlib
 
+from solitaire_envs.checks.arguments import whole_number
 from solitaire_envs.errors import InputError
 from solitaire_envs.notation import Notation, PositionFormat
 from solitaire_envs.registry.ids import bare_id, load_game
@@ -12,16 +13,20 @@ def find_notation(env_id: str) -> Notation | None:
     return None if module is None else importlib.import_module(module).NOTATION
 
 
-def notation_for(env_id: str) -> Notation:
+def notation_for(env_id: str, counts_from: int = 0) -> Notation:
     if (notation := find_notation(env_id)) is None:
         raise InputError(
             f"{bare_id(env_id)} has no typed moves, so it cannot be played by keyboard or as text"
         )
-    return notation
+    if whole_number("counts_from", counts_from, 0, 1) == 0:
+        return notation
+    if notation.from_one is None:
+        raise InputError(f"the moves of {bare_id(env_id)} cannot be counted from 1")
+    return notation.from_one
 
 
-def position_format_for(env_id: str) -> PositionFormat:
-    notation = find_notation(env_id)
-    if notation is None or notation.positions is None:
+def position_format_for(env_id: str, counts_from: int = 0) -> PositionFormat:
+    positions = find_notation(env_id) and notation_for(env_id, counts_from).positions
+    if not positions:
         raise InputError(f"{bare_id(env_id)} has no text for its positions")
-    return notation.positions
+    return positions

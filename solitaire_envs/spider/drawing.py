@@ -26,14 +26,14 @@ COLUMN_WIDTH = 7
 # Past this many cards the top of the board may have left a terminal of 24 lines.
 NUMBERS_AGAIN_AFTER = 15
 FOLDED_RUN = 3  # Its highest card, a colon and its lowest.
-FEWEST_ROWS = FOLDED_RUN + 2  # Under the counts of the face-down cards and of those left out.
+MIN_ROWS = FOLDED_RUN + 2  # Under the counts of the face-down cards and of those left out.
 
 CARD, SMALL_CARD = (82, 112), (44, 58)
 PITCH = 92
 COLUMNS_TOP = 140
 FACE_DOWN_STEP = 9
-WIDEST_STEP, NARROWEST_STEP = 28, 22
-LOWEST_TILE = 13
+MAX_STEP, MIN_STEP = 28, 22
+MIN_TILE_HEIGHT = 13
 
 
 class Pile(NamedTuple):
@@ -68,13 +68,13 @@ def foundations(state: Record) -> list[int]:
     return [ace for ace, count in zip(words.ACES, counts, strict=True) for _ in range(count)]
 
 
-def last_move(state: Record) -> str:
+def last_move(state: Record, counts_from: int = 0) -> str:
     action = int(state["last_action"])
     if action >= DEAL or action == NO_ACTION:
         return {NO_ACTION: "New game", DEAL: "Dealt ten cards", RESIGN: "Resigned"}[action]
     source, _ = move_of(action) if action < FIRST_SPLIT else split_of(action)
     run = words.run_in_words(int(state["last_card"]), int(state["last_count"]))
-    return f"Moved {run} from column {source} to {state['last_target']}"
+    return f"Moved {run} from column {source + counts_from} to {state['last_target'] + counts_from}"
 
 
 def ending(state: Record) -> str:
@@ -85,24 +85,25 @@ def ending(state: Record) -> str:
     return "Lost" if state["last_action"] == RESIGN else "Lost: no move is left"
 
 
-def text(state: Record) -> Text:
-    rows = _side_by_side([_cells(pile) for pile in piles(state)])
+def text(state: Record, counts_from: int = 0) -> Text:
+    rows = _side_by_side([_cells(pile) for pile in piles(state)], counts_from)
     if len(rows) - 1 > NUMBERS_AGAIN_AFTER:
         rows.append(rows[0])
-    return words.lines(*_heading(state), "", *rows)
+    return words.lines(*_heading(state, counts_from), "", *rows)
 
 
-def text_within(state: Record, rows: int) -> Text:
+def text_within(state: Record, rows: int, counts_from: int = 0) -> Text:
     """The board in at most `rows` lines, with the columns that are too long for that folded."""
-    whole = text(state)
+    whole = text(state, counts_from)
     if whole.plain.count("\n") < rows:
         return whole
-    heading = _heading(state)
-    room = max(rows - len(heading) - 1, FEWEST_ROWS)
-    return words.lines(*heading, *_side_by_side([_folded(pile, room) for pile in piles(state)]))
+    heading = _heading(state, counts_from)
+    room = max(rows - len(heading) - 1, MIN_ROWS)
+    columns = [_folded(pile, room) for pile in piles(state)]
+    return words.lines(*heading, *_side_by_side(columns, counts_from))
 
 
-def _heading(state: Record) -> list[Text]:
+def _heading(state: Record, counts_from: int) -> list[Text]:
     deals, aces = int(state["table"]["deals_left"]), foundations(state)
     stock = [words.back(2)] * deals + [Text.styled("··", words.FAINT)] * (DEALS - deals)
     suits = [words.LABELS[ace][-1] for ace in aces]
@@ -116,15 +117,15 @@ def _heading(state: Record) -> list[Text]:
     )
     news = Text.assemble(
         " ",
-        words.sentence(last_move(state)),
+        words.sentence(last_move(state, counts_from)),
         ". " if state["over"] else "",
         (ending(state), words.GOOD if state["won"] else words.ACCENT),
     )
     return [heading, news]
 
 
-def _side_by_side(columns: list[list[Text]]) -> list[Text]:
-    numbers = [Text.styled(str(index), words.FAINT) for index in range(COLUMNS)]
+def _side_by_side(columns: list[list[Text]], counts_from: int) -> list[Text]:
+    numbers = [Text.styled(str(index + counts_from), words.FAINT) for index in range(COLUMNS)]
     rows = [numbers, *map(list, zip_longest(*columns, fillvalue=Text()))]
     return [words.cells(row, COLUMN_WIDTH) for row in rows]
 
@@ -204,10 +205,10 @@ def _draw_pile(canvas: Canvas, pile: Pile, left: int) -> None:
     room = HEIGHT - MARGIN - top
     if count == 0:
         canvas.put(sprites.panel(CARD), left, top)
-    step = min(WIDEST_STEP, (room - CARD[1]) // max(count - 1, 1))
+    step = min(MAX_STEP, (room - CARD[1]) // max(count - 1, 1))
     size, rows = CARD, count
-    if step < NARROWEST_STEP:
-        lanes = math.ceil(count / (room // LOWEST_TILE))
+    if step < MIN_STEP:
+        lanes = math.ceil(count / (room // MIN_TILE_HEIGHT))
         rows = math.ceil(count / lanes)
         step = room // rows
         size = CARD[0] // lanes, step + 1

@@ -1,6 +1,7 @@
 """Spider's positions as text: ours, written and read, and other programs', read."""
 
 import re
+from functools import partial
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -16,6 +17,7 @@ from solitaire_envs.cards import (
     suit_count,
     suit_of,
 )
+from solitaire_envs.drawing.words import plural
 from solitaire_envs.errors import InputError
 from solitaire_envs.formats.position_lines import (
     UNKNOWN,
@@ -47,12 +49,13 @@ A card is a rank (A 2-9 T J Q K) and a suit (S H D C). ?? is a face-down card,
 and [7D] a face-down card that is known. "stock" is how many cards are left to
 deal, or those cards in order. "foundations" has the suit of each finished run."""
 
+COLUMN_WORDS = ("column", "col", "c", "pile", "stack", "tableau")
 OPENING_HEIGHTS = sorted(len(range(index, LAID_OUT, COLUMNS)) for index in range(COLUMNS))
 _LIST_START = re.compile(r"\s*\[(?!\s*[^\s,\"'“‘\[\]]+\s*\])")  # A bracket, but not as in [7D].
 _INNER_LIST = re.compile(r"\[([^\[\]]*)\]")
 
 
-def write(observation: Array, hidden: Cards | None) -> str:
+def write(observation: Array, hidden: Cards | None, counts_from: int) -> str:
     seen = CARDS.split(observation)
     known = np.full(HIDDEN, FACE_DOWN) if hidden is None else hidden
     text = ""
@@ -61,7 +64,7 @@ def write(observation: Array, hidden: Cards | None) -> str:
             _face_down(known[index * MOST_FACE_DOWN + place]) if card == FACE_DOWN else NAMES[card]
             for place, card in enumerate(column[column != NO_CARD].tolist())
         ]
-        text += written_line(index, words)
+        text += written_line(index + counts_from, words)
     left = int(seen["deals_left"]) * COLUMNS
     stock = [str(left)] if hidden is None else map(name_of, hidden[HIDDEN - left :].tolist())
     foundations = np.repeat(list(SUITS), seen["foundations"])
@@ -77,7 +80,7 @@ def read(text: str, pack: Cards) -> Position:
         table = solvitaire.read(text)
     else:
         lines = _lists_as_lines(text) if _LIST_START.match(text) else lines_of(text)
-        sections = sections_of(lines, "column", COLUMNS, ("stock", "foundations"))
+        sections = sections_of(lines, COLUMN_WORDS, COLUMNS, ("stock", "foundations"))
         table = _table_of(sections)
         if sections.numbered and all(map(_descends, table.columns)):  # Play can lead to this.
             return _position_of(table, pack)
@@ -110,7 +113,7 @@ def _table_of(sections: Sections) -> WrittenTable:
     cards, listed = stock_of(stock, STOCK)
     foundations = sections.named.get("foundations")
     aces = _foundations(foundations) if foundations else []
-    return WrittenTable(piles, Pile(cards, stock[0].number), listed, aces)
+    return WrittenTable(piles, Pile(cards, stock[0].number), listed, aces, sections.counts_from)
 
 
 def _plain_columns(sections: Sections) -> tuple[list[Line], list[Line]]:
@@ -137,7 +140,7 @@ def _plain_columns(sections: Sections) -> tuple[list[Line], list[Line]]:
 def _foundations(line: Line) -> list[Card]:
     """The ace of each foundation."""
     aces = []
-    for word in [] if line.words == ["0"] else line.words:
+    for word in [] if line.is_empty() or line.words == ["0"] else line.words:
         if (ace := CODES.get("A" + spelled(word))) is None:
             raise line.error(
                 f"{quoted(word)} is not a suit; write one for each foundation, like S S H"
@@ -163,7 +166,8 @@ def _turned_down(table: WrittenTable) -> WrittenTable:
         Pile([*(card._replace(face_down=True) for card in cards[:-1]), cards[-1]], line)
         for cards, line in table.columns
     ]
-    return table._replace(columns=columns)
+    assumption = "No card is marked face down, so this is a new deal: only last cards are face up."
+    return table._replace(columns=columns, assumptions=(assumption,))
 
 
 def _position_of(table: WrittenTable, pack: Cards) -> Position:
@@ -198,7 +202,13 @@ def _position_of(table: WrittenTable, pack: Cards) -> Position:
     listed = table.stock_is_listed or (hidden[:FIRST_IN_STOCK] > FACE_DOWN).any()
     lines = {f"column {index}": column.line for index, column in enumerate(table.columns)}
     lines |= last_lines(card._replace(code=code(card)) for card in known)
-    return Position(observation, hidden, bool(listed), suits, lines)
+    in_play = suits.letters[: suit_count(pack)]
+    assumptions = (
+        *table.assumptions,
+        f"The game has {plural(len(in_play), 'suit')} ({' '.join(in_play)}), "
+        f"and the stock holds {plural(len(stock) // COLUMNS, 'deal')}.",
+    )
+    return Position(observation, hidden, bool(listed), suits, lines, table.counts_from, assumptions)
 
 
 def _check_sizes(table: WrittenTable) -> None:
@@ -220,7 +230,7 @@ def _check_sizes(table: WrittenTable) -> None:
 def _check_order(table: WrittenTable) -> None:
     """A move lays a card on the next rank, so only a deal can lay one on any other face-up card."""
     deals = DEALS - len(table.stock.cards) // COLUMNS
-    for index, (cards, line) in enumerate(table.columns):
+    for index, (cards, line) in enumerate(table.columns, table.counts_from):
         out_of_order = sum(
             not (under.face_down or card.face_down or follows_in_rank(card.code, under.code))
             for under, card in pairwise(cards)
@@ -258,4 +268,5 @@ def _look_like_rows(sizes: list[int]) -> bool:
     )
 
 
-POSITIONS = PositionFormat(HELP, write, read, look_like_columns)
+def position_format(counts_from: int) -> PositionFormat:
+    return PositionFormat(HELP, partial(write, counts_from=counts_from), read, look_like_columns)

@@ -1,7 +1,8 @@
 """The JSON deals of the solver Solvitaire.
 
 A pile begins with its covered card, a lower-case suit is face down, ranks may be numbers from
-1 to 13, and the stock is dealt from its end.
+1 to 13, and the stock is dealt from its end. Solvitaire itself prints a face-down card as "##",
+which is "??" by the time it gets here, an empty pile as "", and a pile for each foundation.
 """
 
 import json
@@ -9,9 +10,9 @@ import re
 from collections import Counter
 from typing import Any
 
-from solitaire_envs.cards import ACE, KING, RANKS, rank_of, suit_of
+from solitaire_envs.cards import ACE, FACE_DOWN, KING, RANKS, rank_of, suit_of
 from solitaire_envs.errors import InputError
-from solitaire_envs.formats.position_lines import Card
+from solitaire_envs.formats.position_lines import UNKNOWN, Card
 from solitaire_envs.formats.written import card_of, quoted
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.written_table import Pile, WrittenTable
@@ -47,8 +48,12 @@ def read(text: str) -> WrittenTable:
             if not isinstance(value, list) or len(value) != COLUMNS:
                 raise strings.error(f"{PILES!r} must be a list of {COLUMNS} lists of cards")
             parts[key] = [_pile(pile, strings) for pile in value]
-        elif key in (STOCK, FOUNDATIONS):
+        elif key == STOCK:
             parts[key] = [_pile(value, strings)]
+        elif key == FOUNDATIONS:
+            parts[key] = [_pile(_flattened(value), strings)]
+        elif value == "":
+            strings.advance()
         elif value != []:
             raise strings.error(
                 f"{quoted(key)} is no part of a Spider deal in Solvitaire's JSON, which has "
@@ -69,14 +74,25 @@ def _pairs(text: str) -> tuple[tuple[str, Any], ...]:
         raise InputError("this JSON is nested too deeply") from None
 
 
+def _flattened(piles: Any) -> Any:
+    if not isinstance(piles, list):
+        return piles
+    return [word for pile in piles for word in (pile if isinstance(pile, list) else [pile])]
+
+
 def _pile(words: Any, strings: _Strings) -> Pile:
+    if words == "":
+        return Pile([], strings.advance())
     if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
         raise strings.error('a pile here or just below is not a list of cards, like ["9s", "10H"]')
     cards = []
     for word in map(str.strip, words):
         line = strings.advance()
-        name = _NUMBERED_RANK.sub(lambda rank: RANKS[int(rank[1]) - ACE], word)
-        cards.append(Card(card_of(name, f"line {line}"), word[-1].islower(), line))
+        if word == UNKNOWN:
+            cards.append(Card(FACE_DOWN, True, line))
+        elif word:
+            name = _NUMBERED_RANK.sub(lambda rank: RANKS[int(rank[1]) - ACE], word)
+            cards.append(Card(card_of(name, f"line {line}"), word[-1].islower(), line))
     return Pile(cards, cards[0].line if cards else strings.line)
 
 

@@ -15,6 +15,8 @@ class WrittenTable(NamedTuple):
     stock: Pile  # In dealing order.
     stock_is_listed: bool
     foundations: list[Card]  # The ace of each.
+    counts_from: int = 0  # The number that the file gives its first column.
+    assumptions: tuple[str, ...] = ()
 
     def cards(self) -> list[Card]:
         piles = [*self.columns, self.stock]

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import POKER_SLIDE, stacked
-from harness.positions import random_game, with_columns, written
+from harness.positions import random_game, relabelled, with_columns, written
 from solitaire_envs import ENV_IDS, deck, spider
 from solitaire_envs.errors import InputError
 from solitaire_envs.formats.decks import read_deck
@@ -101,6 +101,17 @@ SPELLINGS = {
     "notepad": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "spreadsheet": lambda text: text.replace(" ", ",").replace("\n", ",,\n,,,\n"),
     "indented": lambda text: "\t" + text.replace("\n", "\n  ").replace(":", " :"),
+    "from 1": relabelled,
+    "from 1, with no colons": lambda text: relabelled(text).replace(":", ""),
+    "a numbered list": lambda text: relabelled(text, "{}."),
+    "numbers of two digits": lambda text: relabelled(text, "{:02})"),
+    "a code fence": lambda text: f"```\n{text}```",
+    "a code fence with a language": lambda text: f"\n  ~~~ text\r\n{relabelled(text)}~~~\r\n",
+    "a code fence on the same lines": lambda text: f"```{text.strip()}```",
+    "bullets and bold": lambda text: re.sub(r"(?m)^(\w+):", r"- **\1:**", text),
+    "table rows": lambda text: re.sub(r"(?m)^(\w+):(.*)", r"| \1 |\2 |", text),
+    "other marks for face down": lambda text: text.replace("??", "XX"),
+    "labels in the singular": lambda text: text.replace("s:", ":"),
     "lines in another order": lambda text: "\n".join(text.splitlines()[::-1]),
 }
 
@@ -114,7 +125,62 @@ def test_spelling_makes_no_difference(env_id, text, respell, tmp_path):
     assert np.array_equal(load_position(env_id, tmp_path / "position").open_observation(), expected)
 
 
+@pytest.mark.parametrize("counts_from", [0, 1])
+@pytest.mark.parametrize(
+    ("env_id", "label"),
+    [(SPIDER, label) for label in ("Column {}:", "col. {} :", "C{}:", "Pile {} -", "column {}")]
+    + [(POKER_SLIDE, label) for label in ("Row {}:", "R{}:", "ROW {} =")],
+)
+def test_a_label_may_name_what_it_numbers(env_id, label, counts_from):
+    text = TABLE if env_id == SPIDER else GRID
+    read = parse_position(env_id, relabelled(text, label, counts_from))
+    assert np.array_equal(read, parse_position(env_id, text))
+
+
+@pytest.mark.parametrize(
+    ("env_id", "plain", "other"),
+    [
+        (SPIDER, "stock: 30", "Stock: 30 cards"),
+        (SPIDER, "stock: 30", "stock:\n30"),
+        (SPIDER, "0: ?? ?? ?? KS", "0: ## ## ## KS"),
+        (SPIDER, "9H 8H\n", '9H 8H ## KS "##" is a comment\n'),
+        (POKER_SLIDE, "hand: 6S", "hand: 6S\nTurns left: 24"),
+    ],
+)
+def test_other_ways_to_say_the_same(env_id, plain, other):
+    text = TABLE if env_id == SPIDER else GRID
+    assert plain in text
+    read = parse_position(env_id, text.replace(plain, other))
+    assert np.array_equal(read, parse_position(env_id, text))
+
+
+@pytest.mark.parametrize("nothing", ["-", "—", "empty", "(Empty)", "none", "[]"])
+def test_an_empty_line_may_say_so(nothing):
+    script = with_columns("TS", "")
+    for env_id, text in {
+        script.env_id: written(script.env_id, False, script.actions, deck=script.deck),
+        POKER_SLIDE: written(POKER_SLIDE, deal=0),
+    }.items():
+        read = parse_position(env_id, text.replace(":\n", f": {nothing}\n"))
+        assert ":\n" in text and np.array_equal(read, parse_position(env_id, text))
+
+
+@pytest.mark.parametrize(
+    ("env_id", "text", "move", "action"),
+    [(SPIDER, TABLE, "10 8", 97), (POKER_SLIDE, GRID, "2 t5", 54)],
+)
+def test_text_and_moves_can_count_from_1(env_id, text, move, action):
+    observation = parse_position(env_id, text.replace("4H 2S", "2S 5H"))
+    assert describe(env_id, observation, counts_from=1) == relabelled(describe(env_id, observation))
+    assert parse_move(env_id, observation, move, counts_from=1) == action
+    assert move_name(env_id, observation, action, counts_from=1) == move
+    with pytest.raises(InputError, match="run from 1 to"):
+        parse_move(env_id, observation, "0 1" if env_id == SPIDER else "l0", counts_from=1)
+
+
 OPENINGS = {
+    "solvitaire in a code fence": f"```json\n{solvitaire()}\n```\n",
+    "lists in a code fence": f"```python\n{[*COLUMNS, STOCK]}\n```\n",
     "columns": PLAIN,
     "columns, a deal a line": PLAIN.replace(" ".join(STOCK[:10]), " ".join(STOCK[:10]) + "\n"),
     "numbered": "".join(map("{}: {}\n".format, [*range(10), "stock"], PLAIN.splitlines())),
@@ -153,8 +219,36 @@ def test_solvitaire_in_mid_game():
     assert shown.endswith("9:\nstock:\nfoundations: S S S S H H H\n")
 
 
+def test_solvitaire_as_it_prints_a_deal():
+    piles = [["##"] * (len(pile) - 1) + pile[-1:] for pile in COLUMNS]
+    parts = {"tableau piles": piles, "foundations": [""] * 8, "stock": STOCK[::-1]}
+    read = parse_position(SPIDER, json.dumps(parts, indent=4).replace("T", "10") + " # mine")
+    expected = written(SPIDER, deal=1).replace("50", " ".join(STOCK))
+    assert describe(SPIDER, read) == expected
+
+
+def test_solvitaire_as_it_prints_empty_piles_and_foundations():
+    piles = [["##", "2H"], "", stacked.descending("H", high="Q", low="3"), ["AH"], *[""] * 6]
+    foundations = ["", *(stacked.descending(suit)[::-1] for suit in "SSSSHHH")]
+    parts = {"tableau piles": piles, "foundations": foundations, "waste": "", "stock": ""}
+    text = json.dumps(parts, indent=4)
+    shown = describe(SPIDER, parse_position(SPIDER, text))
+    assert shown.startswith("0: ?? 2H\n1:\n2: QH JH")
+    assert shown.endswith("9:\nstock:\nfoundations: S S S S H H H\n")
+    with pytest.raises(InputError, match=f"line {len(text.splitlines()) - 1}: 'X' is not a card"):
+        parse_position(SPIDER, text.replace('"stock": ""', '"stock": ["X"]'))
+
+
+@pytest.mark.skipif(not LAYOUTS.exists(), reason="Solvitaire's own output is not here")
+def test_solvitaires_own_output():
+    env_id, text = "Spider-4Suit-v0", (LAYOUTS / "solvitaire-face-down.json").read_text()
+    shown = describe(env_id, parse_position(env_id, text)).splitlines()
+    assert shown[:2] == ["0: ?? ?? ?? ?? ?? 9S", "1: ?? ?? ?? ?? ?? TH"]
+    assert shown[10].startswith("stock: QD KH 7H") and shown[10].endswith("6H KS JD")
+
+
 ROWS = "".join(" ".join(CARDS[first : first + 10]) + "\n" for first in range(0, 104, 10))
-FROM_ONE = re.sub(r"(?m)^\d", lambda number: str(int(number[0]) + 1), TABLE)
+FROM_ONE = relabelled(TABLE)
 FOUR_NINES = TABLE.replace("8S 7S AH", "9S 9S 8S").replace("9H", "9S")
 ONE_UNMARKED = f"0: {' '.join(COLUMNS[0])}\n" + "".join(
     [
@@ -166,7 +260,14 @@ WRONG_SPIDER = {
     "there are no cards": "# nothing\n",
     "line 1: 'My' is not a card": "My game\n" + PLAIN,
     "line 2: '1H' is not a card": TABLE.replace("9H", "1H"),
-    "line 11: '10:' is no label; the columns are 0: to 9:": FROM_ONE,
+    "line 11: '11:' is no label; the columns are 0: to 9: or 1:": TABLE.replace("9:", "11:"),
+    "line 2: 'row 1:' is no label": relabelled(TABLE, "Row {}:"),
+    "line 11: there are 10 columns": FROM_ONE.replace("5:", "0:"),
+    "line 11: is this the first column or the last": FROM_ONE.replace("10:", "0:"),
+    "column 0 or 10 is missing": FROM_ONE.replace("10:", "#"),
+    "column 6 is missing": FROM_ONE.replace("6:", "#"),
+    "line 7: .* last card of column 6 is face down": FROM_ONE.replace("9S 8S 7S AH", "?? " * 4),
+    "line 7: column 6 .* out of order": FROM_ONE.replace("9S 8S 7S", "7S 8S 9S"),
     "line 7: '4:' stands on line 6 already": TABLE.replace("5:", "4:"),
     "column 5 is missing": TABLE.replace("5:", "#"),
     "line 3: this line has no label": TABLE.replace(" 8H\n", "\n8H\n", 1),
@@ -198,6 +299,8 @@ WRONG_SPIDER = {
     "'stock' stands twice": solvitaire()[:-1] + ', "stock": []}',
 }
 WRONG_POKER = {
+    "line 1: 'column 1:' is no label": relabelled(GRID, "Column {}:"),
+    "line 9: these cards leave 24 turns.* every discard": GRID + "turns left: 23",
     "line 2: a row has 5 cards, not 4": GRID.replace(" 9H", ""),
     "line 1: 'royal' is not a card": GRID.replace("AS", "AS royal"),
     "line 6: the grid has 5 rows, not 6.*--deck": "AS 2S 3S 4S 5S\n" * 6,

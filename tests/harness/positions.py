@@ -1,5 +1,7 @@
 """Envs in chosen positions."""
 
+import re
+
 import gymnasium as gym
 import numpy as np
 
@@ -48,6 +50,11 @@ def random_game(env, deal, steps):
         yield
         if over:
             return
+
+
+def relabelled(position, label="{}:", counts_from=1):
+    """A position's text with other labels on its numbered lines."""
+    return re.sub(r"(?m)^(\d):", lambda line: label.format(int(line[1]) + counts_from), position)
 
 
 def written(env_id, open_cards=False, actions=(), **options):

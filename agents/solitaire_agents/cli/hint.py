@@ -33,9 +33,14 @@ def hint(
     while not board.ended and board.hidden_count() == hidden:
         moves.play(board.ask(planner, first=not board.actions))
 
+    assumptions = list(start.position.assumptions if start.position else [])
+    if start.position and start.position.open_cards and hidden:
+        assumptions.append("The planner does not look at the hidden cards that the file names.")
+    if board.header.env_kwargs.get("deal_on_empty") is False:
+        assumptions.append("An empty column blocks a deal; --deal-on-empty lifts that rule.")
     if as_json:
-        return moves.print_json()
-    moves.print_table()
+        return moves.print_json(assumptions=assumptions)
+    moves.print_table(*assumptions)
     if board.hidden_count() < hidden:
         print("That turns up a new card. Write it into the position, and ask again.")
     else:

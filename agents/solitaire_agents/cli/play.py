@@ -36,7 +36,7 @@ def play(
     from solitaire_agents.registry.factories import make
     from solitaire_envs.for_agents import notation_for
 
-    notation = notation_for(env_id)
+    notation_for(env_id)  # Refuses a game that has no typed moves.
     if position is not None and out is not None:
         raise InputError(
             "a record holds only games from their first card, so give --out with --deal or --deck, "
@@ -50,7 +50,9 @@ def play(
     has_planner = "planner" in description_of(env_id).agents
     adviser = make("planner", env_id, **keywords) if has_planner or keywords else None
     board = start.board(header)
-    loop = PlayLoop(board, notation, adviser)
+    loop = PlayLoop(board, adviser)
+
+    # Held from before the first move, so that nothing can refuse the game once it is played.
     with contextlib.nullcontext() if out is None else RecordWriter(out, header) as writer:
         try:
             loop.play()

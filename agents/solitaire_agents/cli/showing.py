@@ -9,8 +9,8 @@ from solitaire_agents.records.printable import printable
 from solitaire_agents.registry.descriptions import description_of
 from solitaire_envs.errors import InputError
 
-LONGEST_DELAY = 60
-LONGEST_NAME = 30
+MAX_DELAY = 60
+MAX_NAME_LENGTH = 30
 
 Delay = Annotated[
     float | None,
@@ -32,12 +32,12 @@ Json = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
 def delay_for(env_id: str, delay: float | None) -> float:
     if delay is None:
         return description_of(env_id).delay
-    if not 0 <= delay <= LONGEST_DELAY:
-        raise InputError(f"--delay must be from 0 to {LONGEST_DELAY} seconds, not {delay}")
+    if not 0 <= delay <= MAX_DELAY:
+        raise InputError(f"--delay must be from 0 to {MAX_DELAY} seconds, not {delay}")
     return delay
 
 
 def player_name(name: str) -> str:
     """A name from a record or the command line, fit for a caption. A path keeps its end."""
     name = printable(name)
-    return name if len(name) <= LONGEST_NAME else "…" + name[1 - LONGEST_NAME :]
+    return name if len(name) <= MAX_NAME_LENGTH else "…" + name[1 - MAX_NAME_LENGTH :]

@@ -40,6 +40,7 @@ SPELLINGS = {
     "old mac": "# mine\r" + PLAIN.replace("\n", "\r"),
     "web page": PLAIN.replace(" ", "\xa0\u200b"),
     "json": json.dumps(CARDS),
+    "code fence": f"```text\n{PLAIN}```\n",
     "curly quotes": ", ".join(f"“{card}”" for card in CARDS),
 }
 
@@ -147,6 +148,8 @@ COLUMN_SHAPES = {
     "json, a card a line": json.dumps(PILES, indent=1),
     "semicolons": joined(PILES, "; "),
     "commas": joined(PILES, ", "),
+    "backticks": f"`{joined(PILES, '` `')}`",
+    "code fence": f"```\n{joined(PILES)}\n```",
     "two spaces": joined(PILES, "  "),
     "two spaces, and the stock below": joined([[joined(PILES[:10], "  ")], PILES[10]]),
     "stock in sixes": joined(PILES[:10]) + "\n" + textwrap.fill(" ".join(PILES[10]), 17),

@@ -1,6 +1,7 @@
 """`solitaire play`, on a pseudo-terminal and through pipes."""
 
 import dataclasses
+import random
 import signal
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from harness import POKER_SLIDE, stacked
 from harness.positions import with_columns
 from harness.pseudo_terminal import on_terminal
+from harness.typist import typist_for
 from reference.spider import DEAL, SPLIT
 from solitaire_agents import GameDescription, records
 from solitaire_agents.registry import descriptions, factories
@@ -104,6 +106,38 @@ def test_a_split_to_a_further_column_is_one_move_to_undo(solitaire, tmp_path, ou
     split, undone = records.read_games(out)
     assert split.actions == [*script.actions, SPLIT + 1, 12]
     assert undone.actions == script.actions
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("env_id", "rules"), [(POKER_SLIDE, {}), (SPIDER, {}), (SPIDER, {"deal_on_empty": True})]
+)
+def test_a_move_is_played_whole_as_typed_or_refused(solitaire, tmp_path, env_id, rules):
+    for seed, steps_left in enumerate([1, 1, 1, 2, 2, 20]):
+        cards, typed, typist = typist_for(env_id, random.Random(seed), **rules)
+        expected, refusals, limit = list(map(int, typed)), 0, len(typed) + steps_left
+        while len(expected) < limit and not typist.game.ended:
+            move, actions = typist.move(limit - len(expected))
+            typed, expected, refusals = [*typed, move], expected + actions, refusals + (not actions)
+        out = tmp_path / f"{seed}.jsonl"
+        options = ["--max-episode-steps", limit, "--out", out, *["--deal-on-empty"] * len(rules)]
+        _, shown, _ = solitaire(
+            "play", env_id, "--deck", deck_file(tmp_path, cards), *options, typed=typed
+        )
+        assert (records.find_game(out).actions, shown.count("✗")) == (expected, refusals)
+
+
+def test_the_record_is_held_during_the_game(solitaire, out, monkeypatch):
+    """So that another writer is the one to be refused, and not the game that has been played."""
+
+    def try_to_write(prompt):
+        with pytest.raises(ValueError, match=out.name):
+            records.RecordWriter(out, records.read_header(out))
+        return "q"
+
+    monkeypatch.setattr("builtins.input", try_to_write)
+    assert solitaire("play", POKER_SLIDE, "--out", out)[0] == 0
+    assert records.verify(out) == 1
 
 
 def test_undo_gives_steps_back_and_the_limit_ends_the_game(solitaire, out):

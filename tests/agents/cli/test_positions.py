@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from harness import POKER_SLIDE, stacked
-from harness.positions import label, written
+from harness.positions import label, relabelled, written
 from solitaire_agents import make
 from solitaire_agents.registry import factories
 from solitaire_agents.solution import Solution
@@ -55,7 +55,8 @@ def test_a_hint_is_the_planners_play_as_far_as_a_new_card(solitaire, saved, env_
         position = saved(written(env_id, open_cards, before, deal=3))
         hint = answer(solitaire, "hint", env_id, "--position", position, *QUICK)
         assert (hint["moves"], hint["actions"]) == (moves, actions)
-    *lines, last = solitaire("hint", env_id, "--position", position, *QUICK)[1].splitlines()
+    shown = solitaire("hint", env_id, "--position", position, *QUICK)[1]
+    *lines, last = shown.split("\n\n")[1].splitlines()
     assert [line.split("  ")[0] for line in lines] == moves and "a new card" in last
 
 
@@ -65,7 +66,8 @@ def test_a_hint_is_in_the_users_suits(solitaire, saved):
         solitaire("hint", SPIDER, "--position", saved(text), *QUICK)[1]
         for text in (position, position.replace("S", "C").replace("H", "D"))
     )
-    assert other == own.replace("♠", "♣").replace("♥", "♦") != own
+    assert other == own.replace("♠", "♣").replace("♥", "♦").replace("(S H)", "(C D)")
+    assert "♠" in own or "♥" in own
 
 
 ALMOST_WON = """\
@@ -81,7 +83,7 @@ foundations: D D D D D D D
 @pytest.mark.parametrize("command", ["hint", "solve"])
 def test_with_no_hidden_card_both_go_to_the_end(solitaire, saved, command):
     shown = solitaire(command, "Spider-1Suit-v0", "--position", saved(ALMOST_WON), *QUICK)[1]
-    assert shown == "1 0   2♦–A♦ onto 3♦\nWon after 1 move, with a score of 8.\n"
+    assert shown.endswith("\n\n1 0   2♦–A♦ onto 3♦\nWon after 1 move, with a score of 8.\n")
 
 
 @pytest.mark.parametrize("command", ["hint", "play"])
@@ -143,6 +145,89 @@ def test_a_position_with_every_card_is_watched_as_its_deal_is(solitaire, saved):
     assert by_position.replace("given position", "deal 2") == solitaire(*game, "--deal", 2)[1]
 
 
+def player_of(monkeypatch, *actions):
+    """Stands in for the planner, the solver and the agent on show."""
+
+    class Scripted:
+        def __init__(self, *arguments):
+            self.env_kwargs, self._actions = {"obs_type": "cards"}, list(actions)
+
+        def act(self, observations, masks, first):
+            return [self._actions.pop(0)]
+
+        def solve(self, observation):
+            return Solution(self._actions, False)
+
+    for factory in ("make", "make_from"):
+        monkeypatch.setattr(factories, factory, Scripted)
+
+
+ONE_SUIT = "Spider-1Suit-v0"
+
+
+@pytest.mark.parametrize("command", ["hint", "solve"])
+@pytest.mark.parametrize(("counts_from", "moves"), [(0, ["1 9", "9 0"]), (1, ["2 10", "10 1"])])
+def test_advice_is_in_the_files_numbers_and_says_so(
+    solitaire, saved, monkeypatch, command, counts_from, moves
+):
+    player_of(monkeypatch, 19, 90)
+    game = ONE_SUIT, "--position", saved(relabelled(ALMOST_WON, "Column {}:", counts_from))
+    advice = answer(solitaire, command, *game)
+    assert (advice["moves"], advice["actions"]) == (moves, [19, 90])
+    assert advice["counts_from"] == counts_from
+    said, table = solitaire(command, *game)[1].split("\n\n")
+    assert f"numbered {counts_from} to {9 + counts_from}, from the left" in said
+    assert [line.split("  ")[0] for line in table.splitlines()[:-1]] == moves
+    assert "Won after 2 moves" in solitaire("play", *game, typed=moves)[1]
+
+
+def test_spider_is_shown_and_played_in_the_files_numbers(solitaire, saved, monkeypatch):
+    player_of(monkeypatch, 19, 90)
+    position = relabelled(ALMOST_WON)
+    game = ONE_SUIT, "--position", saved(position)
+    played = solitaire("play", *game, typed=["p", "1 0", "10", "3 1", "h", ""])[1]
+    assert position in played and played.count("no column 0: they run from 1 to 10") == 2
+    assert "Column 3 is empty" in played and "Hint: 2 10 " in played
+    for shown in played, solitaire("watch", *game)[1]:
+        assert re.search(r"\n +1 +2 +3 +4 +5 +6 +7 +8 +9 +10\n", shown)
+        assert "Moved 2♦–A♦ from column 2 to 10" in shown
+
+
+def test_so_is_poker_slide(solitaire, saved, monkeypatch):
+    player_of(monkeypatch, 19)
+    game = POKER_SLIDE, "--position", saved(relabelled(written(POKER_SLIDE, deal=0), "Row {}:"))
+    hint = answer(solitaire, "hint", *game)
+    assert (hint["moves"], hint["descriptions"]) == (["b5"], ["8D into column 5 from the bottom"])
+    played = solitaire("play", *game, typed=["l0", "b5"])[1]
+    assert "Rows and columns run from 1 to 5" in played
+    for shown in played, solitaire("watch", *game, "--max-episode-steps", 1)[1]:
+        assert "l5 →" in shown and "l0 →" not in shown
+        assert f"column 5 from the bottom; {label(deck(POKER_SLIDE, 0)[4])} dropped" in shown
+
+
+def test_a_hint_says_what_it_assumed(solitaire, saved, monkeypatch):
+    def assumed(env_id, position, *options):
+        game = "hint", env_id, "--position", saved(position), *options
+        assumptions = answer(solitaire, *game)["assumptions"]
+        assert solitaire(*game)[1].splitlines()[: len(assumptions)] == assumptions
+        return " ".join(assumptions)
+
+    player_of(monkeypatch, 0)
+    grid = written(POKER_SLIDE, False, [0, 0], deal=0)
+    assert "25 turns left" in assumed(POKER_SLIDE, grid)
+    assert "reserves" not in assumed(POKER_SLIDE, grid)
+    careless = assumed(POKER_SLIDE, re.sub("(reserves:|discards:).*", r"\1", grid))
+    assert "27 turns left" in careless and "not listed are free" in careless
+
+    player_of(monkeypatch, DEAL)
+    table = assumed(SPIDER, written(SPIDER, False, [DEAL], deal=0).replace("H", "D"))
+    assert "2 suits (S D)" in table and "4 deals" in table and "blocks a deal" in table
+    assert "new deal" not in table and "does not look" not in table
+    unmarked = re.sub(r"[\[\]]", "", written(SPIDER, True, deal=0))
+    opening = assumed(SPIDER, unmarked, "--deal-on-empty")
+    assert "new deal" in opening and "does not look" in opening and "blocks" not in opening
+
+
 class Spy:
     sizes = None
 
@@ -195,7 +280,7 @@ def test_play_writes_the_position_in_the_users_suits(solitaire, saved):
         ("hint ID --position FILE --deal 1", "--deal or --position, not both"),
         ("hint ID --position FILE --set depth=1", "depth"),
         ("hint Spider-1Suit-v0 --position FILE", "position.txt: line "),
-        ("hint PokerSlide-v0 --position FILE", "line 6: '5:' is no label"),
+        ("hint PokerSlide-v0 --position FILE", "line 7: '6:' is no label"),
         ("hint ID --position nowhere.txt", "nowhere.txt: No such file"),
         ("watch ID --deck FILE", "--position"),
         ("watch ID --position FILE --agent solver", "--open-cards"),

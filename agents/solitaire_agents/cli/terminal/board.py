@@ -1,5 +1,6 @@
 """One game on show, for `solitaire watch`, `play`, `replay`, `hint` and `solve`."""
 
+import math
 import secrets
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
@@ -10,6 +11,7 @@ from rich.text import Text
 from solitaire_agents.interface.agent import Agent, actions_of
 from solitaire_agents.records import Header
 from solitaire_agents.records.referee import result_of
+from solitaire_envs import text
 from solitaire_envs.cards import ENV_SUITS, Suits
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.errors import InputError
@@ -34,6 +36,7 @@ class Board:
     ) -> None:
         """The game begins as the reset `options` say or, with none, at the `position`."""
         self.header, self.options, self.suits = header, dict(options), suits
+        self.counts_from = 0 if position is None else position.counts_from
         self.env = header.make_env(mode)
         self._game = cast(SolitaireEnv, self.env.unwrapped)
         if position is not None:
@@ -52,6 +55,19 @@ class Board:
         self.observation, _, self._over, truncated, self.info = self.env.step(action)
         self.actions.append(int(action))
         self.ended = self._over or truncated
+
+    def read_move(self, typed: str) -> list[int]:
+        """The actions of a typed move, which is refused unless it can be played whole."""
+        limit = self.header.env_kwargs["max_episode_steps"]
+        steps_left = math.inf if limit == -1 else limit - len(self.actions)
+        env_id = self.header.env_id
+        return text.read_whole_move(env_id, self._game, typed, steps_left, self.counts_from)
+
+    def spell_move(self, action: int) -> tuple[str, str]:
+        """What to type for an action, and what it does, in the user's numbers and suits."""
+        env_id = self.header.env_id
+        typed, meaning = text.spell_move(env_id, self.observation, action, self.counts_from)
+        return typed, self.suits.shown(meaning)
 
     def ask(self, agent: Agent, first: bool) -> int:
         """The agent's action in this position; `first` makes it start afresh."""
@@ -79,8 +95,8 @@ class Board:
         if self.info["illegal"]:
             parts.append(f"action {self.actions[-1]} is illegal")
         caption = Text.styled(" " + " · ".join(parts), words.FAINT)
-        board = words.in_suits(self._game.board(rows_free(ROWS_AROUND)), self.suits)
-        return Text("\n").join([caption, board])
+        board = self._game.board(rows_free(ROWS_AROUND), self.counts_from)
+        return Text("\n").join([caption, words.in_suits(board, self.suits)])
 
 
 def _drawn(header: Header, position: Position) -> States:

@@ -12,15 +12,15 @@ from PIL import GifImagePlugin, Image, ImageChops
 
 from solitaire_agents.storage.atomic import write_whole
 
-SHORTEST_FRAME = 0.02  # Browsers slow down anything quicker.
-LAST_FRAME = 3.0
+MIN_FRAME_SECONDS = 0.02  # Browsers slow down anything quicker.
+LAST_FRAME_SECONDS = 3.0
 KEEP_LAST_FRAME = 1  # The GIF disposal method under which a frame need only hold what changed.
 TRAILER = b";"
 
 
 def write_gif(path: Path, frames: Iterable[Image.Image], delay: float) -> None:
     """Write frames `delay` seconds apart, in a loop. A failure leaves the file as it was."""
-    write_whole(path, _blocks(frames, max(delay, SHORTEST_FRAME)))
+    write_whole(path, _blocks(frames, max(delay, MIN_FRAME_SECONDS)))
 
 
 def _blocks(frames: Iterable[Image.Image], delay: float) -> Iterator[bytes]:
@@ -35,7 +35,7 @@ def _blocks(frames: Iterable[Image.Image], delay: float) -> Iterator[bytes]:
         yield from GifImagePlugin.getdata(
             frame.crop(changed).quantize(),
             changed[:2],
-            duration=1000 * (max(delay, LAST_FRAME) if following is None else delay),
+            duration=1000 * (max(delay, LAST_FRAME_SECONDS) if following is None else delay),
             disposal=KEEP_LAST_FRAME,
             include_color_table=True,
         )

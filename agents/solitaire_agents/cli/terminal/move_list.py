@@ -4,8 +4,7 @@ import json
 from typing import Any
 
 from solitaire_agents.cli.terminal.board import Board
-from solitaire_envs.for_agents import in_letters
-from solitaire_envs.text import spell_move
+from solitaire_envs.for_agents import in_letters, notation_for
 
 
 class MoveList:
@@ -20,17 +19,19 @@ class MoveList:
         board = self._board
         if board.ended or not board.info["action_mask"][action]:
             raise RuntimeError(f"action {action} is illegal after the actions {board.actions}")
-        move, description = spell_move(board.header.env_id, board.observation, action)
+        move, description = board.spell_move(action)
         self._moves.append(move)
-        self._descriptions.append(board.suits.shown(description))
+        self._descriptions.append(description)
         board.step(action)
 
     def print_json(self, **others: Any) -> None:
         descriptions = list(map(in_letters, self._descriptions))
         line = {"moves": self._moves, "actions": self._board.actions, "descriptions": descriptions}
-        print(json.dumps(others | line))
+        print(json.dumps(others | line | {"counts_from": self._board.counts_from}))
 
-    def print_table(self) -> None:
+    def print_table(self, *assumptions: str) -> None:
+        numbering = notation_for(self._board.header.env_id, self._board.counts_from).numbering
+        print(*assumptions, numbering, "", sep="\n")
         width = max(map(len, self._moves), default=0)
         for move, description in zip(self._moves, self._descriptions, strict=True):
             print(f"{move:<{width}}   {description}")

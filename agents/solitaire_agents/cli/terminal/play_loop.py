@@ -5,8 +5,8 @@ from rich.text import Text
 from solitaire_agents.cli.terminal.board import Board
 from solitaire_agents.interface.agent import Agent
 from solitaire_envs import text
-from solitaire_envs.for_agents import Screen, words
-from solitaire_envs.notation import Notation, RefusedError
+from solitaire_envs.for_agents import Screen, notation_for, words
+from solitaire_envs.notation import RefusedError
 
 HINT_KEY, OTHER_KEYS = "h hint", "u undo · ? help · q quit"
 HINT_HELP = "  h        ask the planner for a hint; Enter then plays it"
@@ -18,9 +18,10 @@ BACK_TO_BOARD = "Press Enter to see the board."
 
 
 class PlayLoop:
-    def __init__(self, board: Board, notation: Notation, adviser: Agent | None) -> None:
+    def __init__(self, board: Board, adviser: Agent | None) -> None:
         self.assisted = False
-        self._board, self._notation, self._adviser = board, notation, adviser
+        self._board, self._adviser = board, adviser
+        self._notation = notation_for(board.header.env_id, board.counts_from)
         self._screen = Screen()
         self._move_starts: list[int] = []  # One typed move can take two actions.
         self._advised: list[int] = []  # The game's actions as they are if the last hint is taken.
@@ -46,11 +47,12 @@ class PlayLoop:
                 elif typed in ("u", "undo"):
                     self._undo()
                 elif typed:
-                    self._move(self._read(typed))
+                    self._move(self._board.read_move(typed))
                 elif just_hinted:
                     self._move(self._advised[-1:])
             except RefusedError as error:
-                note, hinted = Text.assemble(("✗ ", words.ACCENT), self._sentence(error)), False
+                reason = words.sentence(self._board.suits.shown(str(error)))
+                note, hinted = Text.assemble(("✗ ", words.ACCENT), reason), False
             self._show(note)
 
     def _show(self, note: Text) -> None:
@@ -65,22 +67,14 @@ class PlayLoop:
             offered = [line for line, needed in parts.items() if needed is not None]
             return "\n".join([self._notation.help, *offered, OTHER_HELP])
         if typed in ("p", "position") and positions:
-            return board.suits.shown(text.describe(board.header.env_id, board.observation)).rstrip()
+            written = text.describe(board.header.env_id, board.observation, board.counts_from)
+            return board.suits.shown(written).rstrip()
         return None
-
-    def _sentence(self, about_cards: object) -> Text:
-        return words.sentence(self._board.suits.shown(str(about_cards)))
-
-    def _read(self, typed: str) -> list[int]:
-        board = self._board
-        mask = board.info["action_mask"]
-        return text.read_move(board.header.env_id, board.observation, typed, mask)
 
     def _move(self, actions: list[int]) -> None:
         self._move_starts.append(len(self._board.actions))
         for action in actions:
-            if not self._board.ended:
-                self._board.step(action)
+            self._board.step(action)
 
     def _undo(self) -> None:
         if not self._move_starts:
@@ -98,7 +92,7 @@ class PlayLoop:
             first = not self._advised or self._advised != board.actions
             self._advised = [*board.actions, board.ask(self._adviser, first)]
         self.assisted = True
-        typed, meaning = text.spell_move(board.header.env_id, board.observation, self._advised[-1])
+        typed, meaning = board.spell_move(self._advised[-1])
         return Text.assemble(
-            (f"Hint: {typed}", words.STRONG), self._sentence(f" ({meaning}). Enter plays it.")
+            (f"Hint: {typed}", words.STRONG), words.sentence(f" ({meaning}). Enter plays it.")
         )

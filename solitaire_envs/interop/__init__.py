@@ -1,0 +1,1 @@
+"""Text in forms that Gymnasium's workers and Minari's storage carry unharmed."""
