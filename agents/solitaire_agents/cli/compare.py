@@ -66,12 +66,12 @@ def compare(
     (_print_markdown if markdown else print_table)(title, rows, notes)
 
 
-def _column(name: str, measure: comparison.Difference, style: str) -> list[str]:
+def _column(name: str, measure: comparison.Difference, number_format: str) -> list[str]:
     return [
         name,
-        f"{measure.a:{style}}",
-        f"{measure.b:{style}}",
-        with_interval(measure.difference, measure.difference_ci, f"+{style}"),
+        f"{measure.a:{number_format}}",
+        f"{measure.b:{number_format}}",
+        with_interval(measure.difference, measure.difference_ci, f"+{number_format}"),
         f"{measure.a_better:,}",
         f"{measure.b_better:,}",
         f"{measure.p_value:.2g}" if measure.p_value > 1e-300 else "< 1e-300",

@@ -105,14 +105,14 @@ def _print_results(results: list[Result]) -> None:
     rows = [["Agent", "Wins", "Win rate", "Mean score", "Truncated", "CPU s"]]
     rules = {k: v for k, v in results[0].env_kwargs.items() if k not in AGENT_ENV_KWARGS}
     notes = [f"Intervals are at 95%. Rules: {settings_text(rules)}"]
-    score_style = ".2f" if all(result.mean_score < 10 for result in results) else ".1f"
+    score_format = ".2f" if all(result.mean_score < 10 for result in results) else ".1f"
     for result in results:
         rows.append(
             [
                 result.agent,
                 f"{result.wins:,}",
                 with_interval(result.win_rate, result.win_rate_ci, ".1%"),
-                with_interval(result.mean_score, result.mean_score_ci, score_style),
+                with_interval(result.mean_score, result.mean_score_ci, score_format),
                 f"{result.truncated:,}",
                 f"{result.cpu_seconds:.1f}",
             ]

@@ -46,9 +46,13 @@ def exit_on_false_claim() -> Iterator[None]:
         raise typer.Exit(FALSE_CLAIM) from None
 
 
-def with_interval(value: float, interval: tuple[float, float] | None, style: str) -> str:
-    ends = "" if interval is None else f" [{interval[0]:{style}}, {interval[1]:{style}}]"
-    return f"{value:{style}}{ends}"
+def with_interval(value: float, interval: tuple[float, float] | None, number_format: str) -> str:
+    ends = (
+        ""
+        if interval is None
+        else f" [{interval[0]:{number_format}}, {interval[1]:{number_format}}]"
+    )
+    return f"{value:{number_format}}{ends}"
 
 
 def print_table(title: str, rows: Sequence[Sequence[str]], notes: Sequence[str]) -> None:

@@ -44,6 +44,7 @@ def test_an_evaluation_carries_them_on(name, tmp_path):
     assert records.verify(out) == held + 1
 
 
+@pytest.mark.slow
 def test_the_games_of_an_earlier_planner_are_not_taken_for_this_ones(tmp_path):
     path = FIXTURES / "release-planner-spider.jsonl"
     out = shutil.copyfile(path, tmp_path / "games")
