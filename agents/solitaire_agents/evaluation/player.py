@@ -1,6 +1,5 @@
 """One agent playing one batch of deals to the end."""
 
-import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -47,7 +46,7 @@ class Player:
         agent = _own_agent(job.agent, job) if isinstance(job.agent, str) else job.agent
         self._agent = agent_under(agent, header.agent, job.env_id, header.env_kwargs)
         self._envs = gym.make_vec(job.env_id, job.slots, obs_dtype="int8", **header.env_kwargs)
-        # One step with no game running, so that compiling does not count as play.
+        # One step with no game running, so that starting up does not count as play.
         observations, info = self._envs.reset(seed=0)
         self._agent.act(observations, 0 * info["action_mask"], np.ones(job.slots, np.bool_))
         self._envs.step(np.zeros(job.slots, np.int64))
@@ -55,7 +54,9 @@ class Player:
 
     def play(self, deals: range) -> Played:
         """Play a deal a slot. A slot that is spare, or whose game has ended, has an empty mask."""
-        began, slots, deck = time.process_time(), self.job.slots, self.job.deck
+        from solitaire_agents.evaluation.clock import cpu_seconds  # Loads numba.
+
+        began, slots, deck = cpu_seconds(), self.job.slots, self.job.deck
         spare = [SPARE_DEAL] * (slots - len(deals))
         options = {"deck": deck} if deck else {"deal": [*deals, *spare]}
         observations, info = self._envs.reset(seed=0, options=options)
@@ -81,7 +82,7 @@ class Player:
             result = result_of(self.job.header, played, *outcome)
             start = None if deck else deal, deck
             games.append(GameRecord(*start, played, *result, fingerprint=self._fingerprint))
-        return Played(games, time.process_time() - began)
+        return Played(games, cpu_seconds() - began)
 
 
 def _own_agent(name: str, job: Job) -> Agent:

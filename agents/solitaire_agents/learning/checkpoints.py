@@ -8,10 +8,10 @@ import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 
+from solitaire_agents.evaluation.clock import cpu_seconds
 from solitaire_agents.evaluation.player import Job, Player
 from solitaire_agents.learning import runs
 from solitaire_agents.learning.agent import PolicyAgent
-from solitaire_agents.learning.clock import cpu_seconds
 from solitaire_agents.learning.evaluator import use_double_precision
 from solitaire_agents.learning.models import TrainingEnvs, make_policy, tensors_of
 from solitaire_agents.learning.settings import Settings

@@ -10,7 +10,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from solitaire_agents.learning.clock import cpu_seconds
+from solitaire_agents.evaluation.clock import cpu_seconds
 from solitaire_agents.learning.policies import policy_class
 from solitaire_agents.learning.settings import ALGORITHMS, Settings
 from solitaire_agents.learning.weights import OPTIMIZER, POLICY, Weights

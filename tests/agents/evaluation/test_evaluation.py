@@ -1,5 +1,7 @@
 import dataclasses
+import time
 
+import numba
 import numpy as np
 import pytest
 
@@ -38,6 +40,29 @@ def test_the_figures_are_those_of_the_games(out):
     for end in result.win_rate_ci:
         distance = abs(result.win_rate - end) / np.sqrt(end * (1 - end) / 150)
         assert distance == pytest.approx(1.96, abs=0.001)
+
+
+def test_cpu_seconds_leave_out_compiling_and_the_games_played_again(out, monkeypatch):
+    spent = []
+    monkeypatch.setattr(time, "process_time", lambda: sum(spent))
+
+    def zero():
+        raise NotImplementedError
+
+    @numba.extending.overload(zero)
+    def compile_slowly():
+        spent.append(1000)
+        return lambda: 0
+
+    compiled = numba.njit(lambda: zero())
+
+    def policy(observation, mask):
+        spent.append(1)
+        return compiled()
+
+    assert evaluate(policy, POKER, 2, out=out).cpu_seconds == 2 * 27
+    assert 1000 in spent
+    assert evaluate(policy, POKER, 3, out=out).cpu_seconds == 27
 
 
 def test_test_deals_are_the_default(out):

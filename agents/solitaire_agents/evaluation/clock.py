@@ -1,4 +1,4 @@
-"""CPU time without compiling, so that a run's times do not depend on the compile cache."""
+"""CPU time without compiling, so that reported times do not depend on the compile cache."""
 
 import time
 
