@@ -1,8 +1,7 @@
 """Records: the NumPy structured types in which compiled code keeps all of its state."""
 
 import functools
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
@@ -44,20 +43,18 @@ class Record:
         def __setitem__(self, name: str, value: Any) -> None: ...
 
 
-def field(kind: type, *shape: int) -> Any:
+def field(kind: Any, *shape: int) -> Any:
     """A field of a `Record`: a NumPy type or another record, or an array of them of that shape."""
-    return np.dtype((kind.dtype if issubclass(kind, Record) else kind, shape))
+    is_record = isinstance(kind, type) and issubclass(kind, Record)
+    return np.dtype((kind.dtype if is_record else kind, shape))
 
 
 Element = TypeVar("Element", bound=Record)
 
 
-class Records(Generic[Element]):
+class Records(Protocol[Element]):
     """For annotations: a NumPy array of one axis, such as `Records[Column]`."""
 
-    if TYPE_CHECKING:
-
-        def __getitem__(self, index: int | np.integer[Any]) -> Element: ...
-        def __setitem__(self, index: int | np.integer[Any], value: Element) -> None: ...
-        def __iter__(self) -> Iterator[Element]: ...
-        def __len__(self) -> int: ...
+    def __getitem__(self, index: Any, /) -> Element: ...
+    def __setitem__(self, index: Any, value: Element, /) -> None: ...
+    def __len__(self) -> int: ...

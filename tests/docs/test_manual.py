@@ -70,4 +70,5 @@ def test_the_names_that_stay_exist_and_include_all_that_a_package_exports(module
     module = importlib.import_module(module_name)
     assert [name for name in names if not hasattr(module, name)] == []
     # A game's `define` is for the registry.
-    assert set(getattr(module, "__all__", ())) - {"define"} <= set(names)
+    exported = getattr(module, "__all__", ()) if hasattr(module, "__path__") else ()
+    assert set(exported) - {"define"} <= set(names)

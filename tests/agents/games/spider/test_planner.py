@@ -8,10 +8,8 @@ import pytest
 import solitaire_agents
 import solitaire_envs
 from harness import stacked
-from solitaire_agents.games.spider.planner import budget
-from solitaire_agents.games.spider.planner.budget import ONE_SUIT, SEVERAL_SUITS, budget_of
-from solitaire_agents.games.spider.planner.candidates import MOST_CANDIDATES
-from solitaire_envs import text
+from solitaire_agents.games.spider.planner.candidates import MAX_CANDIDATES
+from solitaire_agents.games.spider.planner.config import Config
 from solitaire_envs.checks.arguments import DEAL_SETS
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import RESIGN
@@ -79,64 +77,12 @@ def test_it_wins(suits, wins):
     assert result.truncated == 0
 
 
-# The stock is 2 4 6 6 6 T T K K K, so none of the dealt cards will fit another.
-BEFORE_A_BLOCKING_DEAL = """
-0: 3S AS
-1: QS JS TS 9S 8S QS
-2: 3S 4S
-3: 4S 7S
-4: 9S 5S
-5: AS QS JS 8S
-6: JS 2S
-7: 3S AS 5S
-8: 5S 7S
-9: 9S 8S 7S 2S
-stock: 10
-foundations: S S S S S
-"""
-
-
-@pytest.mark.slow
-def test_at_one_suit_it_keeps_the_last_deal_from_blocking_a_won_game(monkeypatch):
-    simulator = solitaire_envs.Simulator(IDS[1], obs_type="cards")
-    seen = text.parse_position(IDS[1], BEFORE_A_BLOCKING_DEAL)
-
-    def share_won(style):
-        monkeypatch.setattr(budget, "ONE_SUIT", style)
-        agent = solitaire_agents.make("planner", IDS[1])
-        states = simulator.from_observations(seen[None], seed=0)
-        while CARDS.records(simulator.observe(states))["deals_left"].any():
-            before = states
-            action = agent.act(simulator.observe(states), states.masks)
-            states = simulator.step(states, action)[0]
-        states = simulator.resample_hidden(before[[0] * 200], seed=0)
-        states = simulator.step(states, action.repeat(200))[0]
-        agent = solitaire_agents.make("planner", IDS[1], effort=EFFORT)
-        while not states.over.all():
-            actions = agent.act(simulator.observe(states), states.masks)
-            states = simulator.step(states, actions)[0]
-        return states.won.mean()
-
-    assert share_won(ONE_SUIT) > 0.7
-    assert share_won(ONE_SUIT._replace(last_deal=None)) < 0.4
-
-
-@pytest.mark.parametrize("style", [ONE_SUIT, SEVERAL_SUITS])
-def test_a_decision_gets_more_time_the_more_the_game_is_in_doubt(style):
-    sure, hopeless, likely, even = (budget_of(1, chance, style) for chance in (1, 0, 0.9, 0.5))
-    assert 0 < sure.usual < hopeless.usual < likely.usual < even.usual
-    assert sure.last_chance == even.last_chance
-    assert budget_of(1e-9, 1, style) == tuple(min(number, 1) for number in style.even)
-    assert budget_of(100, 0.5, style).card_candidates <= MOST_CANDIDATES
-
-
-def test_a_record_is_not_carried_on_in_another_style(monkeypatch, tmp_path):
-    given = {"deals": "validation", "agent_kwargs": {"effort": EFFORT}, "out": tmp_path / "a.jsonl"}
-    with monkeypatch.context() as earlier:
-        earlier.setattr(budget, "ONE_SUIT", SEVERAL_SUITS)
-        solitaire_agents.evaluate("planner", IDS[1], 1, **given)
-    with pytest.raises(ValueError, match="agent_digest"):
-        solitaire_agents.evaluate("planner", IDS[1], 2, **given)
+def test_the_budget_grows_with_the_uncertainty_of_the_outcome():
+    sure, hopeless, likely, even = (Config().scaled(1, chance) for chance in (1, 0, 0.9, 0.5))
+    assert 0 < sure.nodes < hopeless.nodes < likely.nodes < even.nodes
+    assert even == Config() and sure.last_chance_nodes == even.last_chance_nodes
+    assert Config().scaled(1e-9, 1) == Config(*[1] * 8)
+    assert Config().scaled(100).card_candidates <= MAX_CANDIDATES
 
 
 def test_the_first_search_is_smaller_in_the_easier_game():
@@ -145,7 +91,7 @@ def test_the_first_search_is_smaller_in_the_easier_game():
         observations, info = gym.make_vec(env_id, 1, **agent.env_kwargs).reset(seed=0)
         agent.act(observations, info["action_mask"])
         with agent._planner as planner:
-            return planner.budget.usual
+            return planner.budget_for(agent._plans[0], EFFORT).nodes
 
     assert 2 * first_search(IDS[1]) < first_search(IDS[4])
 

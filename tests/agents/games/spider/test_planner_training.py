@@ -1,155 +1,188 @@
-from pathlib import Path
+import subprocess
+import sys
 
-import gymnasium as gym
 import numpy as np
 import pytest
+import torch
+from scipy.special import expit, logit
 
-from solitaire_agents.games.spider.planner import evaluators, train, tune
-from solitaire_agents.games.spider.planner.actions import PLAN
-from solitaire_agents.games.spider.planner.budget import Budget
-from solitaire_agents.games.spider.planner.features import PIECES
-from solitaire_agents.games.spider.planner.gradient import add_gradient, forward_passes
-from solitaire_agents.games.spider.planner.network import FORMULA_POINTS, NETWORK, chance_of
-from solitaire_agents.games.spider.planner.plan import Planner
-from solitaire_agents.games.spider.planner.selfplay import play_and_study, study
+from solitaire_agents import make
+from solitaire_agents.games.spider.planner.config import Config
+from solitaire_agents.games.spider.planner.plan import Plan
+from solitaire_agents.games.spider.planner.planner import Planner
+from solitaire_agents.games.spider.planner.training import loss, train, tuning
+from solitaire_agents.games.spider.planner.training.model import Inputs, ValueNetwork
+from solitaire_agents.games.spider.planner.training.selfplay import (
+    SelfPlay,
+    decision_of,
+    play_for_samples,
+)
+from solitaire_agents.games.spider.planner.value.features import BLOCKS, PIECES
+from solitaire_agents.games.spider.planner.value.weights import load_weights, weights_path
 from solitaire_agents.storage.tensor_files import read_tensors, write_tensors
 from solitaire_envs.cards import NO_CARD
-from solitaire_envs.spider import CARDS
-from solitaire_envs.spider.actions import DEAL
+from solitaire_envs.env import SolitaireEnv
 
-FORMAT_1 = Path(__file__).parents[3] / "fixtures" / "planner-format-1"
-# What release 0.1.0 made of validation deal 0 and of its first four deals, in formula points:
-# by the formula, and with the network for an end before a deal and for one before a card.
-RELEASED_VALUES = [
-    (-112.92, -57.75, -58.79),
-    (-120.01, -79.38, -79.25),
-    (-125.49, -102.29, -104.96),
-    (-131.45, -133.96, -157.14),
-    (-137.57, -156.12, -200.14),
-]
+DEAL = 2**32
+SHIPPED = load_weights(weights_path(4))
 
 
-def env_and_planner(path):
-    env = gym.make("Spider-4Suit-v0", obs_type="cards").unwrapped
-    return env, Planner(evaluators.load_evaluator(path, 4), Budget(100, 200, 400, 50, 50))
+def planner_and_env(weights=SHIPPED, suits=4):
+    planner = Planner(suits, weights, Config(100, 200, 400, 50, 50, 1, 1))
+    return planner, SolitaireEnv(f"Spider-{suits}Suit-v0", obs_type="cards")
 
 
-def gradient(network, decision, target=0.0, contrast=0.0):
-    """The gradient, and the chance of each end."""
-    slope, passes = np.zeros(1, NETWORK), forward_passes()
-    add_gradient(network, slope, decision, target, contrast, passes)
-    return slope.view(np.float32), passes["chance"][: len(decision)]
+def random_model():
+    torch.manual_seed(0)
+    model = ValueNetwork()
+    for parameter in model.parameters():
+        torch.nn.init.normal_(parameter, std=0.03)
+    return model
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("name", "columns"), [("formula-4", (0, 0)), ("4-suit", (1, 2))])
-def test_weights_of_format_1_give_the_values_that_they_gave(name, columns):
-    env, planner = env_and_planner(FORMAT_1 / f"{name}.safetensors")
-    observation, _ = env.reset(options={"deal": 1_000_000})
-    for values in RELEASED_VALUES:
-        planner.read(observation.view(CARDS.dtype)[0])
-        planner.search_real(np.zeros(1, PLAN)[0], nodes=0)
-        decision = study(planner)
-        for column in columns:
-            _, (chance,) = gradient(planner.evaluators["network"].copy(), decision)
-            assert chance == pytest.approx(chance_of(values[column] / FORMULA_POINTS), rel=1e-3)
-            decision["head"] += 1
-        observation = env.step(DEAL)[0]
+@pytest.mark.parametrize("suits", [1, 4])
+def test_torch_and_the_compiled_network_give_the_same_values(suits):
+    model, weights = random_model(), tuning.untuned_weights()
+    weights["network"] = model.export()
+    (checked, env), (player, _) = planner_and_env(weights, suits), planner_and_env(suits=suits)
+    compiled, samples = [], []
+    for deal in range(DEAL, DEAL + 3):
+        for seen in (game := SelfPlay(player, env, deal)):
+            player.make_plan(game.plans, player.config)
+            checked.read(seen)
+            checked.search_real(Plan.zeros()[0], 50)
+            if 0 < checked.chance < 1:
+                depth = checked.search["nodes"][checked.search["chosen"]]["depth"]
+                compiled.append(logit(checked.chance) + 0.001 * depth)
+                samples.append(decision_of(checked)[0, 0])
+    samples = np.array(samples)
+    assert len(set(samples["head"])) >= 10 and np.std(compiled) > 0.5
+    assert model(Inputs.of(samples)).detach().numpy() == pytest.approx(compiled, abs=1e-4)
 
 
-def test_a_file_that_is_newer_or_lacks_an_array_is_refused(tmp_path):
-    tensors, notes = read_tensors(evaluators.shipped_path(4))
-    write_tensors(tmp_path / "newer", tensors, {"format_version": "3"})
-    write_tensors(tmp_path / "cut", tensors | {"direct": tensors["direct"][1:]}, notes)
-    for name, cause in ("newer", "format '3'.*upgrade"), ("cut", "does not hold"):
-        with pytest.raises(ValueError, match=cause):
-            evaluators.load_evaluator(tmp_path / name, 4)
-
-
-def test_the_gradient_is_that_of_the_cross_entropy_and_the_differences():
-    env, planner = env_and_planner(evaluators.shipped_path(4))
-    decisions, _ = play_and_study(planner, env, 2**32, sure=1)
-    decision = next(each for each in decisions if each.shape[:2] == (7, 3))
-    network, weights = planner.evaluators["network"].copy(), decision["weight"][:, 0]
-    slope, before = gradient(network, decision, target=1.0, contrast=20.0)
-    after_draws = [gradient(network, np.roll(decision, -draw, axis=1))[1] for draw in (1, 2)]
-    misses = before - np.mean(after_draws, axis=0)
-    errors = 20 * np.sqrt(2) * weights * (misses - np.average(misses, weights=weights))
-    errors[0] += before[0] - 1
-
-    network.view(np.float32)[:] += 0.001 * slope / (slope @ slope)
-    _, after = gradient(network, decision)
-    assert errors @ np.log(after / (1 - after) / before * (1 - before)) == pytest.approx(
-        0.001, 0.05
+def test_play_never_imports_torch():
+    code = (
+        "import sys, solitaire_agents as agents\n"
+        "for env_id in 'Spider-4Suit-v0', 'PokerSlide-v0': agents.make('planner', env_id)\n"
+        "sys.exit('torch' in sys.modules)"
     )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_feature_that_is_newer_than_a_file_starts_at_zero(tmp_path):
+    tensors, metadata = read_tensors(weights_path(4))
+    del tensors["embeddings.pieces"], tensors["linear.pieces"]
+    write_tensors(tmp_path / "older", tensors, metadata)
+    changed = load_weights(tmp_path / "older")["network"]["embeddings"]
+    differing = np.flatnonzero((changed != SHIPPED["network"]["embeddings"]).any(axis=1))
+    assert differing.tolist() == BLOCKS["pieces"].tolist()
+    assert not changed[differing].any()
+
+
+def test_a_file_that_is_newer_or_does_not_fit_is_refused(tmp_path):
+    tensors, metadata = read_tensors(weights_path(4))
+    write_tensors(tmp_path / "newer", tensors, {"format_version": "9"})
+    write_tensors(tmp_path / "cut", tensors | {"linear.run": tensors["linear.run"][1:]}, metadata)
+    write_tensors(tmp_path / "empty", {}, metadata)
+    for name, cause in ("newer", "format '9'"), ("cut", "does not hold"), ("empty", "not hold"):
+        with pytest.raises(ValueError, match=cause):
+            make("planner", "Spider-4Suit-v0", weights=str(tmp_path / name))
+
+
+def test_returns_mix_the_result_with_later_chances():
+    chances = np.array([0.1, 0.2, 0.6])
+    assert loss.lambda_returns(chances, 1.0, 0.5) == pytest.approx([0.5, 0.8, 1])
+    assert loss.lambda_returns(chances, 1.0, 1) == pytest.approx([1, 1, 1])
+
+
+def test_the_loss_pulls_the_chosen_leaf_to_the_result_and_siblings_to_their_differences():
+    planner, env = planner_and_env()
+    decisions, _ = play_for_samples(planner, SelfPlay(planner, env, DEAL), stop_at=1)
+    decision = next(each for each in decisions if each.shape == (7, 3))
+    model, outputs = random_model(), []
+    model.register_forward_hook(lambda *call: outputs.append(call[-1]))
+    total = loss.loss_of(model, loss.Game.of([decision], result=1.0))
+    (gradient,) = torch.autograd.grad(total, outputs[0])
+
+    before, after = (expit(each.detach().numpy()) for each in outputs)
+    misses, weights = before - after.reshape(7, 2).mean(axis=1), decision["weight"][:, 0]
+    errors = loss.CONTRAST * np.sqrt(2) * weights * (misses - np.average(misses, weights=weights))
+    errors[0] += before[0] - 1
+    assert gradient.numpy() == pytest.approx(errors, abs=1e-5)
 
 
 def test_a_game_stops_once_its_win_is_sure_enough():
-    env, planner = env_and_planner(evaluators.shipped_path(4))
-    whole, result = play_and_study(planner, env, 2**32, sure=1)
-    begun, chance = play_and_study(planner, env, 2**32, sure=0.01)
+    planner, env = planner_and_env()
+    whole, result = play_for_samples(planner, SelfPlay(planner, env, DEAL), stop_at=1)
+    begun, chance = play_for_samples(planner, SelfPlay(planner, env, DEAL), stop_at=0.01)
     assert len(begun) < len(whole) and result in (0, 1) and 0.01 < chance < 1
 
 
 @pytest.mark.parametrize("handicap", [0, 4])
 def test_a_handicap_is_dealt_before_the_first_decision(handicap):
-    env, planner = env_and_planner(evaluators.shipped_path(4))
-    play_and_study(planner, env, 2**32, sure=1e-9, handicap=handicap)
-    assert planner.position["deals_left"] == 5 - handicap
+    planner, env = planner_and_env()
+    assert next(iter(SelfPlay(planner, env, DEAL, handicap)))["deals_left"] == 5 - handicap
 
 
 @pytest.mark.slow
-def test_training_is_seeded_and_carries_on_after_a_stop(tmp_path, monkeypatch):
-    monkeypatch.setattr(train, "GAMES_A_ROUND", 4)
+def test_one_command_makes_every_file_and_carries_on_after_a_stop(tmp_path, monkeypatch):
+    stages = [stage._replace(rounds=2, nodes=100) for stage in train.STAGES]
+    monkeypatch.setattr(train, "STAGES", stages)
 
-    def trained(name, rounds, **options):
-        train.train(tmp_path / name, rounds=rounds, **{"positions": 100} | options)
-        return evaluators.load_evaluator(tmp_path / name, 4)["network"].tobytes()
+    def trained(name, **options):
+        train.train(tmp_path / name, **{"scale": 0.004} | options)
+        return {path.name: path.read_bytes() for path in (tmp_path / name).glob("*.safetensors")}
 
-    assert trained("one", 1) == trained("other", 1) == trained("one", 1) != trained("one", 2)
-    assert trained("warm", 1, start=FORMAT_1 / "4-suit.safetensors") != trained("other", 1)
-    with pytest.raises(ValueError, match="write to another file"):
-        trained("one", 3, positions=200)
-    with pytest.raises(ValueError, match="write to another file"):
-        trained("one", 3, handicap=1)
-    with pytest.raises(ValueError, match="handicap"):
-        trained("too hard", 1, handicap=5)
-
-
-def test_moving_the_formula_leaves_the_values_as_they_are():
-    env, planner = env_and_planner(evaluators.shipped_path(4))
-    positions, _ = tune.positions_met(planner, env, range(2**32, 2**32 + 6))
-    shipped, shifts = planner.evaluators, np.random.default_rng(0).normal(size=len(tune.SPREADS))
-    moved = tune.with_formula_moved(shipped, 3 * shifts)
-    formulas = []
-    # The features count a column's pieces only so far.
-    for position in positions[(positions["columns"][:, :, len(PIECES) - 1] == NO_CARD).all(axis=1)]:
-        chances = []
-        for planner.evaluators in shipped, moved:
-            planner.read(position)
-            planner.search_real(np.zeros(1, PLAN)[0], nodes=0)
-            chances.append(planner.chance)
-            formulas.append(planner.search["nodes"][0]["value"])
-            filled = planner.search["count"] > 1  # Each formula fills an empty column in its way.
-        assert filled or chances[0] == pytest.approx(chances[1], rel=1e-3)
-    assert np.abs(np.subtract(formulas[::2], formulas[1::2])).mean() > 10
+    whole, begun = trained("whole"), trained("stopped", suits=4)
+    assert list(begun) == ["4-suit.safetensors"] and len(set(whole.values())) == 3
+    assert trained("stopped") == whole
+    assert trained("other", suits=4, seed=1) != begun
+    with pytest.raises(ValueError, match="write to another folder"):
+        trained("whole", seed=1)
+    own = make("planner", "Spider-2Suit-v0", weights=str(weights_path(2, tmp_path / "whole")))
+    assert own.digest != make("planner", "Spider-2Suit-v0").digest
 
 
-def test_tuning_is_seeded_and_mends_a_bad_formula(tmp_path, monkeypatch):
-    monkeypatch.setattr(tune, "GAMES", 5)
-    env, planner = env_and_planner(evaluators.shipped_path(4))
-    positions, _ = tune.positions_met(planner, env, range(2**32, 2**32 + 5))
-    shifts = np.array([-10.0 * (name in ("link", "empty")) for name in tune.SPREADS])
-    evaluators.save_evaluator(
-        tune.with_formula_moved(planner.evaluators, shifts), tmp_path / "bad", ""
-    )
+def test_steps_fit_the_network_to_the_games():
+    planner, env = planner_and_env()
+    games = [
+        loss.Game.of(play_for_samples(planner, SelfPlay(planner, env, DEAL + won), 1)[0], won)
+        for won in (0, 1)
+    ]
+    torch.manual_seed(0)
+    learner = train.Learner(ValueNetwork())
+    for _ in range(30):
+        learner.step(games, warming_up=True)
+    lost, won = (learner.mean_model()(game.leaves).sigmoid().mean() for game in games)
+    assert lost < 0.25 and won > 0.75
 
-    def tuned(steps):
-        tune.tune(tmp_path / "bad", tmp_path / "out", steps=steps)
-        return evaluators.load_evaluator(tmp_path / "out", 4)
 
-    assert tuned(1).tobytes() == tuned(1).tobytes()
-    bad, mended = evaluators.load_evaluator(tmp_path / "bad", 4), tuned(10)
-    bad["margin"] = mended["margin"]
-    before, after = (tune.log_odds_found(planner, each, positions) for each in (bad, mended))
+def test_moving_the_heuristic_leaves_the_networks_values_as_they_are():
+    planner, env = planner_and_env()
+    positions, _ = tuning.positions_met(planner, env, range(DEAL, DEAL + 6))
+    shifts = np.random.default_rng(0).normal(size=len(tuning.HEURISTIC))
+    # The features count pieces only so far, and each heuristic fills empty columns in its own way.
+    heights = (positions["columns"] != NO_CARD).sum(axis=-1)[:, 0]
+    positions = positions[((heights > 0) & (heights < len(PIECES))).all(axis=1)]
+    found = np.empty((2, 2, len(positions)))
+    for side, weights in enumerate([SHIPPED, tuning.with_heuristic_moved(SHIPPED, 3 * shifts)]):
+        planner.use(weights)
+        for index, seen in enumerate(positions):
+            planner.read(seen)
+            planner.search_real(Plan.zeros()[0], nodes=0)
+            found[:, side, index] = planner.chance, planner.search["nodes"][0]["value"]
+    chances, values = found
+    assert len(positions) > 50
+    assert chances[0] == pytest.approx(chances[1], rel=1e-3)
+    assert np.abs(values[0] - values[1]).mean() > 10
+
+
+def test_tuning_mends_a_bad_heuristic():
+    planner, env = planner_and_env()
+    deals = range(DEAL, DEAL + 5)
+    positions, _ = tuning.positions_met(planner, env, deals)
+    shifts = np.array([-10.0 * (name in ("link", "empty")) for name in tuning.HEURISTIC])
+    bad = tuning.with_heuristic_moved(SHIPPED, shifts)
+    mended = tuning.tuned(bad, 4, env, deals, steps=10)
+    before, after = (tuning.log_odds_found(planner, each, positions) for each in (bad, mended))
     assert after > before + 0.02 * len(positions)

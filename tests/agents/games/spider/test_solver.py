@@ -117,7 +117,7 @@ def test_it_wins_from_the_middle_of_a_game():
 def test_shortening_drops_detours():
     _, observation, _ = opened()
     states = read_states(load_game(FOUR_SUITS), observation[None], open_cards=True)
-    workspaces = np.zeros(1, solver.WORKSPACE)
+    workspaces = solver.new_workspaces()
     attempt = solver.Attempt(200_000, 0.0, np.uint64(0), False)
     assert solver._attempt(workspaces, states, False, attempt) == (8, False)
     search = workspaces[0]["search"]
@@ -164,7 +164,7 @@ def test_a_lost_position_is_proved_so_by_visiting_all_that_it_can_reach(name, de
     assert end.score == max(other.score for other in games) < 8
 
     states = read_states(load_game(FOUR_SUITS), observation_of(game)[None], open_cards=True)
-    workspaces = np.zeros(1, solver.WORKSPACE)
+    workspaces = solver.new_workspaces()
     solver._attempt(
         workspaces, states, deal_on_empty, solver.Attempt(9000, 0.0, np.uint64(0), True)
     )
@@ -228,8 +228,8 @@ def test_the_replay_refuses_a_wrong_line():
 def test_attempts_use_the_effort_exactly_and_fit_the_memory():
     sizes = [attempt.nodes for attempt in solver.attempts(solver.POSITIONS, seed=0)]
     assert sum(sizes) == solver.POSITIONS
-    assert max(sizes) == solver.MOST_NODES
-    assert solver.WORKSPACE.itemsize <= 140_000_000  # As docs/solver.md states.
+    assert max(sizes) == solver.MAX_NODES
+    assert solver.Workspace.dtype.itemsize <= 140_000_000  # As the manual states.
 
 
 def test_a_used_agent_pickles_small_and_finds_the_same_line():

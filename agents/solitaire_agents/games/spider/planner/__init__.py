@@ -1,1 +1,1 @@
-"""The fair Spider planner: a best-first search over the visible cards, and its evaluator."""
+"""A planner for Spider that sees no hidden card. `planner.py` has the steps of a decision."""

@@ -1,15 +1,15 @@
 """The Spider planner as an agent."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.spider.planner.actions import PLAN
-from solitaire_agents.games.spider.planner.budget import SEVERAL_SUITS, style_of
-from solitaire_agents.games.spider.planner.critic.files import SHIPPED_CRITIC, load_critic
-from solitaire_agents.games.spider.planner.evaluators import load_evaluator, shipped_path
-from solitaire_agents.games.spider.planner.plan import Planner
+from solitaire_agents.games.spider.planner.config import Config
+from solitaire_agents.games.spider.planner.plan import Plan
+from solitaire_agents.games.spider.planner.planner import Planner
+from solitaire_agents.games.spider.planner.value.weights import load_weights, weights_path
 from solitaire_agents.interface.agent import Scratch, checked_masks, new_games
 from solitaire_agents.storage.tensor_files import digest_of
 from solitaire_envs.cards import suit_count
@@ -25,24 +25,21 @@ MAX_EFFORT = 100
 class SpiderPlanner:
     """Searches the moves that need no new card, and plays as far as the card that promises most.
 
-    `effort` multiplies the number of positions that it looks at. Its draws of unseen cards depend
-    on the observation alone, so `seed` changes nothing.
+    `effort` multiplies the number of positions that it looks at. Its samples of unseen cards
+    depend on the observation alone, so `seed` changes nothing. `weights` is a file from the
+    planner's trainer, to play with in place of the shipped one.
     """
 
-    def __init__(self, env_id: str, seed: int = 0, effort: float = 1) -> None:
+    def __init__(
+        self, env_id: str, seed: int = 0, effort: float = 1, weights: str | None = None
+    ) -> None:
         self._effort = positive_number("effort", effort, MAX_EFFORT)
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
         suits = suit_count(load_game(env_id).pack)
-        evaluators = load_evaluator(shipped_path(suits), suits)
-        style = style_of(suits)
-        evaluators["margin"] = np.maximum(evaluators["margin"], style.least_margin)
-        critics = load_critic(SHIPPED_CRITIC) if style.even.reviewed else None
-        # The usual style adds nothing, so that records made with it can be carried on.
-        own = b"" if style is SEVERAL_SUITS else repr(style).encode()
-        own += b"" if critics is None else critics.tobytes()
-        self.digest = digest_of(shipped_path(suits).read_bytes() + own)
-        self._planner = Scratch(Planner, evaluators, style.even, style, critics)
-        self._plans = np.zeros(0, PLAN)
+        path = weights_path(suits) if weights is None else Path(str(weights))
+        self._planner = Scratch(Planner, suits, load_weights(path), Config())
+        self.digest = digest_of(path)
+        self._plans = Plan.zeros(0)
 
     def act(
         self,
@@ -56,14 +53,14 @@ class SpiderPlanner:
         with self._planner as planner:
             begun = new_games(first, len(seen), len(self._plans))
             self._plans = np.resize(self._plans, len(seen))
-            self._plans[begun] = np.zeros(1, PLAN)
+            self._plans[begun] = Plan.zeros()
             for slot in np.flatnonzero(masks.any(axis=1)).tolist():
-                refuse_fault(FAULTS, planner.read(seen[slot]), slot, len(seen))
+                refuse_fault(FAULTS, planner.read(seen[slot : slot + 1]), slot, len(seen))
                 plan = self._plans[slot]
                 played = plan["played"]
                 if played == plan["length"] or plan["before"][played] != planner.fingerprint:
-                    planner.set_budget(plan, self._effort)
-                    planner.make_plan(self._plans[slot : slot + 1])
+                    budget = planner.budget_for(plan, self._effort)
+                    planner.make_plan(self._plans[slot : slot + 1], budget)
                 action = plan["actions"][plan["played"]]
                 plan["played"] += 1
                 # Under no_repeats, a position that somebody else played to may forbid the plan.

@@ -1,56 +1,56 @@
-"""The different ways in which a search's best lines can go as far as one new card or a deal."""
+"""Candidates: the different ways in which the best lines can go as far as one new card or a deal.
+
+A line may uncover several cards. A candidate plays only the moves that one of them needs, since
+the card may change what is best. The line's other moves are kept for the next search to try first.
+"""
 
 import numpy as np
 
+from solitaire_agents.games.spider.planner.leaves import queue_leaves
 from solitaire_agents.games.spider.planner.tree import (
     BEFORE_CARD,
     EVERY_COLUMN,
-    LONGEST_LINE,
-    NO_END,
-    PRIORITY_STEPS,
-    ROOT,
-    UNEVALUATED,
+    MAX_DEPTH,
+    NO_LEAF,
+    Moves,
     Search,
-    dequeue,
-    enqueue,
-    kind_of,
 )
-from solitaire_envs.compiled import as_int, entry, kernel
-from solitaire_envs.game import Array, Record, record
+from solitaire_agents.games.spider.search.frontier import ROOT, pop, push
+from solitaire_envs.compiled import Record, Records, as_int, field, kernel
+from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import COLUMNS
 
-Candidate = Record
-Candidates = Record
-
-MOST_CANDIDATES = 64
-MOST_MOVES = LONGEST_LINE + 2 * COLUMNS
+MAX_CANDIDATES = 64
+MAX_MOVES = MAX_DEPTH + 2 * COLUMNS  # With those that fill empty columns before a deal.
 LINES_A_CANDIDATE = 40  # How many lines are read, since most lead to a candidate already met.
-# Of one line's cards, the cheapest comes first: its other moves stay open, and may prove wrong.
+# Of one line's cards, the cheapest to uncover comes first.
 LOG_ODDS_A_MOVE, MOVES_AN_EMPTY_COLUMN_IS_WORTH = 0.002, 4
 
-CANDIDATE = record(
-    ("key", np.uint64),
-    ("log_odds", np.float32),  # Of its best line's end, less what the new card costs.
-    ("first_moves", np.int16),  # How many of the moves are played before the new card.
-    ("length", np.int16),
-    ("piles", np.uint16, (COLUMNS,)),  # After those.
-    ("moves", np.int8, (MOST_MOVES, 3)),
-)
-CANDIDATES = record(
-    ("count", np.int64),
-    ("all", CANDIDATE, (MOST_CANDIDATES + 2,)),  # With room for a new one, and a spare.
-    ("length", np.int64),
-    ("line", np.int32, (MOST_MOVES,)),  # The nodes of the line that is being read, last first,
-    ("is_first", np.int8, (MOST_MOVES,)),  # and whether each comes before the new card.
-)
+
+class Candidate(Record):
+    key: np.uint64 = field(np.uint64)  # The hash of `piles`.
+    log_odds: float = field(np.float32)  # Of its best line's leaf, less what the new card costs.
+    first_moves: int = field(np.int16)  # How many of the moves are played before the new card.
+    length: int = field(np.int16)  # Of `moves`.
+    piles: Array = field(np.uint16, COLUMNS)  # After the first moves.
+    moves: Moves = field(np.int8, MAX_MOVES, 3)
+
+
+class Candidates(Record):
+    count: int = field(np.int64)
+    # The best first, with room for a new one and a spare.
+    all: Records[Candidate] = field(Candidate, MAX_CANDIDATES + 2)
+    length: int = field(np.int64)  # Of the line that is being read.
+    line: Array = field(np.int32, MAX_MOVES)  # Its nodes, last first,
+    is_first: Array = field(np.int8, MAX_MOVES)  # and whether each comes before the new card.
 
 
 @kernel
-def trace_line(candidates: Candidates, search: Search, end: int) -> None:
+def trace_line(candidates: Candidates, search: Search, leaf: int) -> None:
     candidates.length = 0
-    while end != ROOT:
-        candidates.line[candidates.length] = end
-        end = search.nodes[end].parent
+    while leaf != ROOT:
+        candidates.line[candidates.length] = leaf
+        leaf = search.nodes[leaf].parent
         candidates.length += 1
 
 
@@ -68,7 +68,7 @@ def consider(
         parent, touched = nodes[node.parent], 1 << node.source | 1 << node.target
         candidates.is_first[step] = step >= last and touched & columns != 0
         if candidates.is_first[step]:
-            if step > last and node.turning > parent.turning:
+            if step > last and node.reveals > parent.reveals:
                 return  # Another card would turn up on the way.
             for index in (node.source, node.target):
                 if not settled >> index & 1:
@@ -77,9 +77,9 @@ def consider(
             settled |= touched
             cost += 1 + MOVES_AN_EMPTY_COLUMN_IS_WORTH * (parent.empty - node.empty)
     new.log_odds = log_odds - LOG_ODDS_A_MOVE * cost
-    new.key = 0
+    new.key = np.uint64(0)
     for number in new.piles:
-        new.key += search.piles.all[number].scrambled
+        new.key += search.piles.all[number].hash
     for place in range(candidates.count):
         if candidates.all[place].key == new.key:
             return
@@ -104,7 +104,7 @@ def insert(candidates: Candidates, room: int) -> None:
     """Move the candidate in the next free place up to where it belongs, best first."""
     place, every = candidates.count, candidates.all
     candidates.count = min(place + 1, room)
-    spare = MOST_CANDIDATES + 1
+    spare = MAX_CANDIDATES + 1
     every[spare] = every[place]
     while place > 0 and every[place - 1].log_odds < every[spare].log_odds:
         every[place] = every[place - 1]
@@ -122,36 +122,25 @@ def most_foundations(search: Search) -> int:
 
 
 @kernel
-def queue_ends(search: Search, kind: int) -> None:
-    """Fill the finished search's queue with its evaluated ends of one kind."""
-    search.queued = 0
-    for number in range(search.count):
-        node = search.nodes[number]
-        if kind_of(node) == kind and node.log_odds != UNEVALUATED:
-            enqueue(search, number, PRIORITY_STEPS**2 * node.log_odds)
+def gather(candidates: Candidates, search: Search, kind: int, room: int) -> int:
+    """Up to `room` of them from the best leaves of one kind, and how many there are.
 
-
-@entry
-def gather_candidates(workspaces: Array, kind: int, room: int) -> int:
-    """Up to `room` of them from the best ends of one kind, and how many there are.
-
-    With `NO_END`, the line that completes most foundations, which wins if any does.
+    With `NO_LEAF`, the line that completes most foundations, which wins if any does.
     """
-    candidates, search = workspaces[0].candidates, workspaces[0].search
     nodes, candidates.count = search.nodes, 0
-    queue_ends(search, kind)
-    if kind == NO_END:
-        enqueue(search, as_int(most_foundations(search)), 0.0)
-    for _ in range(min(search.queued, LINES_A_CANDIDATE * (room - 1) + 1)):
-        end = dequeue(search)
-        log_odds = float(nodes[end].log_odds)
+    queue_leaves(search, kind)
+    if kind == NO_LEAF:
+        push(search.queue, as_int(most_foundations(search)), 0.0)
+    for _ in range(min(search.queue.size, LINES_A_CANDIDATE * (room - 1) + 1)):
+        leaf = pop(search.queue)
+        log_odds = float(nodes[leaf].log_odds)
         if candidates.count == room and log_odds < candidates.all[room - 1].log_odds:
             break
-        trace_line(candidates, search, end)
+        trace_line(candidates, search, leaf)
         if kind != BEFORE_CARD:
             consider(candidates, search, as_int(0), as_int(EVERY_COLUMN), log_odds, room)
         for step in range(candidates.length):
             node = nodes[candidates.line[step]]
-            if node.turning > nodes[node.parent].turning:
+            if node.reveals > nodes[node.parent].reveals:
                 consider(candidates, search, step, 1 << node.source, log_odds, room)
     return candidates.count

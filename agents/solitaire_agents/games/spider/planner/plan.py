@@ -1,104 +1,97 @@
-"""From the real position to the actions to play before the next new card."""
+"""A plan: a candidate's moves as the env's actions."""
 
-import functools
+import numpy as np
 
-from solitaire_agents.games.spider.planner.actions import write_plan
-from solitaire_agents.games.spider.planner.budget import (
-    SEVERAL_SUITS,
-    Budget,
-    Style,
-    budget_of,
-    scaled,
-)
-from solitaire_agents.games.spider.planner.evaluators import Evaluators
-from solitaire_agents.games.spider.planner.expectation import (
-    best_candidates,
-    card_rounds,
-    deal_rounds,
-    random_draws,
-)
-from solitaire_agents.games.spider.planner.searcher import Searcher
-from solitaire_agents.games.spider.planner.second_card import search_two_cards
-from solitaire_agents.games.spider.planner.tree import BEFORE_CARD, BEFORE_DEAL, NO_END, NO_NODE
-from solitaire_envs.game import Array, Record
-
-ALL_BUT_WON = 0.98
+from solitaire_agents.games.spider.planner.candidates import MAX_MOVES, Candidate
+from solitaire_agents.games.spider.planner.tree import Moves
+from solitaire_envs.compiled import Record, as_int, copy_record, field, kernel, scramble
+from solitaire_envs.game import Array
+from solitaire_envs.spider import rules
+from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN, move_action, split_action
+from solitaire_envs.spider.repeats import column_key
+from solitaire_envs.spider.rules import Table
 
 
-class Planner(Searcher):
-    """Chooses among the candidates of the real position."""
+class Plan(Record):
+    """All that the planner remembers of a game."""
 
-    def __init__(
-        self,
-        evaluators: Evaluators,
-        budget: Budget,
-        style: Style = SEVERAL_SUITS,
-        critics: Array | None = None,
-    ) -> None:
-        super().__init__(evaluators, budget, critics)
-        self.style = style
-        self._last_deal: Budget | None = None
-        self._deeper = style.second_card and Searcher(evaluators, style.second_card, critics)
+    length: int = field(np.int64)  # Of `actions`.
+    played: int = field(np.int64)  # How many of them have been handed out.
+    actions: Array = field(np.int64, MAX_MOVES + 1)
+    before: Array = field(np.uint64, MAX_MOVES + 1)  # The table's fingerprint before each action.
+    rest_length: int = field(np.int64)
+    rest: Moves = field(np.int8, MAX_MOVES, 3)  # The line's other moves, for the next search.
 
-    def set_budget(self, plan: Record, effort: float) -> None:
-        """By the chance that a small search of the real position finds."""
-        style, even = self.style, scaled(self.style.even, effort)
-        self.budget = even._replace(reviewed=even.reviewed_after)
-        self.search_real(plan, even.after_card)
-        # With no deal to fall back on, a low chance may only mean that the way out is hard to find.
-        least = 0 if self.position["deals_left"] > 0 else 0.5
-        self.budget = budget_of(effort, max(self.chance, least), style)
-        self._last_deal = style.last_deal and scaled(style.last_deal, effort)
 
-    def make_plan(self, plans: Array) -> int:
-        """Plan as far as a new card, a deal or the end, so that play cannot loop.
+class PlanWriter(Record):
+    table: Table = field(rules.TABLE)  # A copy of the real one, on which the moves are tried.
+    places: Array = field(np.int8, COLUMNS)  # Where each of the line's columns is on it.
 
-        `plans` is an array of one, with the game's last plan. Returns the kind of its line's end.
-        """
-        kind = self._search_enough(plans[0])
-        compare = self.style.settled < self.chance < 1 - self.style.settled
-        best = self._best_of_kind(kind, compare)
-        if self._last_deal and kind == BEFORE_DEAL and self._may_block(best, self._last_deal):
-            self.budget = self._last_deal
-            kind = self._search_enough(plans[0])
-            best = self._best_of_kind(kind, compare=True)
-        write_plan(self.workspaces, best, kind == BEFORE_DEAL, plans)
-        return kind
 
-    def _best_of_kind(self, kind: int, compare: bool) -> Array:
-        """The best candidate from the last search of the real position, as an array of one."""
-        budget, style, unseen = self.budget, self.style, self.position["unseen"]
-        if kind == BEFORE_CARD:
-            room, halving = budget.card_candidates, style.for_cards
-            rounds = card_rounds(unseen, self.seed)
-        else:
-            room, halving = budget.deal_candidates if kind == BEFORE_DEAL else 1, style.for_deals
-            rounds = deal_rounds(unseen, self.seed, budget.deals)
-        search = functools.partial(self.search_after, nodes=budget.after(kind))
-        candidates = self.candidates(kind, room if compare else 1)
-        best = best_candidates(candidates, rounds, halving, search)
-        if self._deeper and kind == BEFORE_CARD:
-            search = functools.partial(search_two_cards, self, self._deeper, style.settled)
-            rounds = card_rounds(unseen, self.seed)
-            best = best_candidates(best[: budget.finalists], rounds, halving, search)
-        return best[:1]
+@kernel
+def fingerprint(table: Table) -> np.uint64:
+    key = np.uint64(table.deals_left)
+    for index in range(COLUMNS):
+        key = scramble(key + column_key(table.columns[index]))
+    return key
 
-    def _may_block(self, candidate: Array, budget: Budget) -> bool:
-        """Whether drawn last deals lose a game that the network takes for won.
 
-        Ten cards with few neighbouring ranks can leave no move, however tidy the table.
-        """
-        if self.position["deals_left"] > 1 or self.chance < ALL_BUT_WON:
-            return False
-        draws = random_draws(self.position["unseen"], self.seed, budget.deals)
-        return bool(self.search_after(candidate, draws, budget.after_deal).mean() < ALL_BUT_WON)
+@kernel
+def add_action(plan: Plan, table: Table, action: int) -> None:
+    """A line without some of its moves can come back to a position: then the loop is cut out."""
+    before = fingerprint(table)
+    for step in range(plan.length):
+        if plan.before[step] == before:
+            plan.length = step
+            break
+    plan.actions[plan.length], plan.before[plan.length] = action, before
+    plan.length += 1
 
-    def _search_enough(self, plan: Record) -> int:
-        budget, search = self.budget, self.search
-        stock_left = self.position["deals_left"] > 0
-        kind = self.search_real(plan, budget.usual if stock_left else budget.thorough)
-        if kind == NO_END and search["won"] == NO_NODE:
-            return self.search_real(plan, budget.last_chance, every_split=True)
-        if kind == BEFORE_DEAL and search["queued"] > 0:
-            return self.search_real(plan, budget.thorough)
-        return kind
+
+@kernel
+def write_plan(
+    writer: PlanWriter, real: Table, candidate: Candidate, then_deal: bool, plan: Plan
+) -> None:
+    """Turn the candidate's first moves into actions, and keep the rest of its line.
+
+    With no move and no deal to make, the plan gives up or, with stock left, fills a column.
+    """
+    table, places = writer.table, writer.places
+    copy_record(real, table)
+    plan.length = plan.played = 0
+    for index in range(COLUMNS):
+        places[index] = index
+    for step in range(candidate.first_moves):
+        move = candidate.moves[step]
+        source, target, count = as_int(places[move[0]]), as_int(places[move[1]]), as_int(move[2])
+        action = move_action(source, target)
+        if table.columns[target].height == 0 and count < table.columns[source].run:
+            # A split goes to the leftmost empty column, which then plays the target's part.
+            leftmost = rules.leftmost_empty(table)
+            for index in range(COLUMNS):
+                places[index] = target if places[index] == leftmost else places[index]
+            places[move[1]] = target = leftmost
+            action = split_action(source, count)
+        add_action(plan, table, action)
+        rules.move(table, source, target, count)
+    if then_deal:
+        add_action(plan, table, as_int(DEAL))
+    elif plan.length == 0:
+        add_action(plan, table, as_int(RESIGN) if table.deals_left == 0 else any_fill(table))
+    rest = candidate.moves[candidate.first_moves : candidate.length]
+    plan.rest_length = len(rest)
+    for step in range(len(rest)):
+        move = plan.rest[step]
+        move[0], move[1], move[2] = places[rest[step, 0]], places[rest[step, 1]], rest[step, 2]
+
+
+@kernel
+def any_fill(table: Table) -> int:
+    """A move into an empty column that empties no other, for when no search reached a deal."""
+    tallest = 0
+    for index in range(COLUMNS):
+        if table.columns[index].height > table.columns[tallest].height:
+            tallest = index
+    if table.columns[tallest].run > 1:
+        return split_action(tallest, as_int(1))
+    return move_action(tallest, rules.leftmost_empty(table))

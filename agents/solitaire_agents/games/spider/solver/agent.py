@@ -9,15 +9,15 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_agents.games.spider.search.frontier import MAX_NODES, KeySet
 from solitaire_agents.games.spider.solver.replay import played_to_the_end
-from solitaire_agents.games.spider.solver.search import SEARCH, explore
-from solitaire_agents.games.spider.solver.shorten import NEAR_SLOTS, shorten
-from solitaire_agents.games.spider.solver.tree import MOST_NODES
+from solitaire_agents.games.spider.solver.search import Search, explore
+from solitaire_agents.games.spider.solver.shorten import shorten
 from solitaire_agents.interface.agent import Scratch
 from solitaire_agents.solution import Solution, Solver
-from solitaire_envs.compiled import entry
+from solitaire_envs.compiled import Record, Records, entry, field
 from solitaire_envs.for_agents import bare_id, load_game, positive_number, read_states, whole_number
-from solitaire_envs.game import Array, record
+from solitaire_envs.game import Array
 from solitaire_envs.spider.rules import FOUNDATIONS
 
 POSITIONS = 50_000_000  # In all attempts together, at effort 1.
@@ -26,11 +26,34 @@ SMALLEST_ATTEMPT = 2**14
 NOISES = (3.0, 5.0, 8.0)  # Taken in turn, after a first attempt without any.
 EVERY_MOVE_ONCE_IN = 7
 
-WORKSPACE = record(
-    ("search", SEARCH),
-    ("near", np.uint64, (NEAR_SLOTS,)),
-    ("line", np.uint8, (MOST_NODES,)),
-)
+# Fitted by evolution strategies, for wins within 30,000 positions on hard four-suit training
+# deals. The other weights are 0. They serve one and two suits as they are.
+HEURISTIC = {
+    "link": 2.9,
+    "long_run": 0.17,
+    "off_suit": -2.9,
+    "face_down": -1.9,
+    "any_face_down": -2.2,
+    "pieces": -4.5,
+    "empty": 5.3,
+    "foundation": 51.0,
+    "one_novel": 47.0,
+    "two_novel": 21.0,
+    "novel_margin": 0.2,
+}
+
+
+class Workspace(Record):
+    search: Search = field(Search)
+    near: KeySet = field(KeySet)  # For `shorten`.
+    line: Array = field(np.uint8, MAX_NODES)  # Actions.
+
+
+def new_workspaces() -> Array:
+    workspaces = Workspace.zeros()
+    for name, weight in HEURISTIC.items():
+        workspaces["search"]["tree"]["piles"]["heuristic"][name] = weight
+    return workspaces
 
 
 class Attempt(NamedTuple):
@@ -44,7 +67,7 @@ def attempts(positions: int, seed: int) -> Iterator[Attempt]:
     """Sizes go 1, 2, 1, 4, 1, 2, 1, 8 and so on, so that each gets an equal share of the effort."""
     random = np.random.default_rng(seed)
     for number in itertools.count(1):
-        nodes = min(SMALLEST_ATTEMPT * (number & -number), MOST_NODES, positions)
+        nodes = min(SMALLEST_ATTEMPT * (number & -number), MAX_NODES, positions)
         noise = NOISES[number % len(NOISES)] if number > 1 else 0.0
         salt = np.uint64(random.bit_generator.random_raw())
         yield Attempt(nodes, noise, salt, number % EVERY_MOVE_ONCE_IN == 0)
@@ -55,7 +78,7 @@ def attempts(positions: int, seed: int) -> Iterator[Attempt]:
 
 @entry
 def _attempt(
-    workspaces: Array, states: Array, deal_on_empty: bool, attempt: Attempt
+    workspaces: Records[Workspace], states: Array, deal_on_empty: bool, attempt: Attempt
 ) -> tuple[int, bool]:
     """The most foundations that it reached, and whether it ran out of positions to look at."""
     search = workspaces[0].search
@@ -67,7 +90,7 @@ def _attempt(
 
 
 @entry
-def _best_line(workspaces: Array, states: Array) -> int:
+def _best_line(workspaces: Records[Workspace], states: Array) -> int:
     """Put the last attempt's best line into the workspace, and return its length."""
     work = workspaces[0]
     return shorten(work.search.tree, states[0].table, work.search.best, work.near, work.line)
@@ -91,7 +114,7 @@ class SpiderSolver(Solver):
         self._seed = whole_number("seed", seed, 0)
         self._positions = math.ceil(POSITIONS * positive_number("effort", effort, MAX_EFFORT))
         self._step_limit = gym.spec(self._env_id).max_episode_steps or math.inf
-        self._scratch = Scratch(np.zeros, 1, WORKSPACE)
+        self._scratch = Scratch(new_workspaces)
 
     def solve(self, observation: NDArray[np.int8]) -> Solution:
         """A win if one is found, else a line to the most foundations found, which then resigns.

@@ -6,11 +6,10 @@ its own share of the nodes, the fall in value that a deal brings cannot starve t
 
 import numpy as np
 
-from solitaire_agents.games.spider.best_first import pop, push
+from solitaire_agents.games.spider.search.frontier import MAX_NODES, ROOT, Queue, pop, push
+from solitaire_agents.games.spider.search.heuristic import novelty_bonus
+from solitaire_agents.games.spider.search.piles import is_novel
 from solitaire_agents.games.spider.solver.tree import (
-    MOST_NODES,
-    ROOT,
-    TREE,
     Node,
     Tree,
     build_child,
@@ -19,44 +18,31 @@ from solitaire_agents.games.spider.solver.tree import (
     keep,
     list_actions,
     must_fill,
-    plant,
+    set_root,
 )
-from solitaire_envs.compiled import as_int, kernel
-from solitaire_envs.game import Record, record
+from solitaire_envs.compiled import Record, as_int, field, kernel
+from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import COLUMNS, DEAL, NO_ACTION, move_action, split_action
 from solitaire_envs.spider.rules import FOUNDATIONS, Table
 
-Search = Record
+MOVE_COST = 0.04
 
-COST_OF_A_MOVE = 0.04
-ONE_NOVEL, TWO_NOVEL = 47.0, 21.0
-NOVEL_MARGIN = 0.2
-PRIORITY_STEPS = 2**10
 
-SEARCH = record(
-    ("best", np.int64),  # The first node with the most foundations.
-    ("queued", np.int64),
-    ("waiting", np.int64),
-    ("tree", TREE),
-    ("queue", np.int64, (MOST_NODES,)),  # A heap of priority * MOST_NODES + node.
-    ("to_deal_from", np.int32, (MOST_NODES,)),  # The nodes that wait for the next stage.
-)
+class Search(Record):
+    best: int = field(np.int64)  # The first node with the most foundations.
+    tree: Tree = field(Tree)
+    queue: Queue = field(Queue)
+    waiting: int = field(np.int64)  # How many nodes wait for the next stage,
+    to_deal_from: Array = field(np.int32, MAX_NODES)  # and which.
 
 
 @kernel
 def priority_of(tree: Tree, node: Node) -> float:
-    """The node's value, and a bonus for each new column that no position as good has had.
-
-    Independent moves combine into countless positions with nothing new in them, which would use
-    the whole stage up.
-    """
-    value, novel = node.value - COST_OF_A_MOVE * node.depth, 0
+    value, novel = node.value - MOVE_COST * node.depth, 0
     for index in range(COLUMNS):
         if node.piles[index] != tree.nodes[node.parent].piles[index]:
-            pile = tree.piles.all[node.piles[index]]
-            novel += value > pile.best + NOVEL_MARGIN
-            pile.best = value if value > pile.best else pile.best
-    return value + ONE_NOVEL * (novel > 0) + TWO_NOVEL * (novel > 1)
+            novel += is_novel(tree.piles, tree.piles.all[node.piles[index]], value)
+    return value + novelty_bonus(tree.piles.heuristic, novel)
 
 
 @kernel
@@ -64,9 +50,7 @@ def try_action(search: Search, table: Table, parent: int, action: int) -> None:
     tree, number = search.tree, search.tree.count
     node = build_child(tree, table, parent, action)
     if keep(tree):
-        priority = int(priority_of(tree, node) * PRIORITY_STEPS)
-        push(search.queue, search.queued, priority * MOST_NODES + number)
-        search.queued += 1
+        push(search.queue, number, priority_of(tree, node))
         if node.completed > tree.nodes[search.best].completed:
             search.best = number
 
@@ -74,8 +58,7 @@ def try_action(search: Search, table: Table, parent: int, action: int) -> None:
 @kernel
 def expand_next(search: Search, table: Table) -> None:
     tree = search.tree
-    number = pop(search.queue, search.queued) % MOST_NODES
-    search.queued -= 1
+    number = pop(search.queue)
     for index in range(list_actions(tree, tree.nodes[number])):
         action = as_int(tree.actions[index])
         if action == DEAL:
@@ -106,7 +89,7 @@ def fill_empty_columns(tree: Tree, table: Table, number: int) -> int:
 
 @kernel
 def deal_from_the_best(search: Search, table: Table, first: int) -> None:
-    """The search shuns filling many empty columns, so see to it that its best node can go on."""
+    """The heuristic resists filling empty columns, so make sure that the best node can deal."""
     tree, best = search.tree, first
     for number in range(first, tree.count):
         best = number if tree.nodes[number].value > tree.nodes[best].value else best
@@ -119,9 +102,8 @@ def deal_from_the_best(search: Search, table: Table, first: int) -> None:
 def begin_next_stage(search: Search, table: Table) -> bool:
     """Deal from the waiting nodes, and say if there was room for all."""
     tree, waiting = search.tree, search.waiting
-    search.queued = search.waiting = 0
-    for number in range(tree.piles.count):
-        tree.piles.all[number].best = -np.inf
+    search.queue.size = search.waiting = 0
+    tree.piles.epoch += 1
     for index in range(waiting):
         if not has_room(tree):
             return False
@@ -138,18 +120,18 @@ def is_won(search: Search) -> bool:
 def explore(search: Search, table: Table, nodes: int) -> bool:
     """Look at about that many positions, or until a win. Say if none was left to look at."""
     tree = search.tree
-    plant(tree, table, nodes)
-    search.best = search.queue[0] = ROOT
-    search.queued, search.waiting = 1, 0
+    set_root(tree, table, nodes)
+    search.best, search.queue.size, search.waiting = ROOT, 0, 0
+    push(search.queue, as_int(ROOT), 0.0)
     saw_all, first = True, as_int(ROOT)
     for stages_left in range(table.deals_left + 1, 0, -1):
         limit = tree.count + (nodes - tree.count) // stages_left
-        while search.queued > 0 and tree.count + search.waiting < limit and has_room(tree):
+        while search.queue.size > 0 and tree.count + search.waiting < limit and has_room(tree):
             expand_next(search, table)
             if is_won(search):
                 return False
-        saw_all &= search.queued == 0
-        if search.queued > 0 or not tree.every_move:
+        saw_all &= search.queue.size == 0
+        if search.queue.size > 0 or not tree.every_move:
             deal_from_the_best(search, table, first)
         first = tree.count
         saw_all &= begin_next_stage(search, table)

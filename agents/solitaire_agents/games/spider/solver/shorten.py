@@ -6,16 +6,21 @@ That drops detours, and also a move and its reverse with any number of other mov
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.spider.best_first import NO_KEY, add_key, clear, slot_of
-from solitaire_agents.games.spider.solver.piles import has_room_for_piles
-from solitaire_agents.games.spider.solver.tree import (
+from solitaire_agents.games.spider.search.frontier import (
     NO_NODE,
     ROOT,
+    KeySet,
+    add_key,
+    clear_keys,
+    has_key,
+)
+from solitaire_agents.games.spider.solver.tree import (
     Tree,
     add_up,
     build_child,
     cut_to_root,
     has_room,
+    has_room_for_piles,
     keep,
     list_actions,
 )
@@ -23,29 +28,27 @@ from solitaire_envs.compiled import as_int, kernel
 from solitaire_envs.spider.actions import ACTIONS
 from solitaire_envs.spider.rules import Table
 
-Keys = NDArray[np.uint64]
-
-NEAR_SLOTS = 2**19
+MAX_NEAR = 2**18  # Positions within one action of a line.
 
 
 @kernel
-def mark_near(tree: Tree, table: Table, end: int, near: Keys) -> int:
+def mark_near(tree: Tree, table: Table, end: int, near: KeySet) -> int:
     """Put the keys of the children of the line's nodes into `near`. Count them; 0 if too many."""
-    clear(near, len(near))
+    clear_keys(near, as_int(MAX_NEAR))
     marked, number = 0, end
     while number != NO_NODE:
-        if marked + ACTIONS > len(near) // 2 or not has_room_for_piles(tree.piles):
+        if marked + ACTIONS > MAX_NEAR or not has_room_for_piles(tree):
             return 0
         node = tree.nodes[number]
         for index in range(list_actions(tree, node)):
             child = build_child(tree, table, number, as_int(tree.actions[index]))
-            marked += add_key(near, len(near), child.key)
+            marked += add_key(near, child.key)
         number = as_int(node.parent)
     return marked
 
 
 @kernel
-def shortest_near(tree: Tree, table: Table, end: int, near: Keys) -> int:
+def shortest_near(tree: Tree, table: Table, end: int, near: KeySet) -> int:
     """Grow the tree again, breadth first. Return the end's new node, or `NO_NODE` without room."""
     add_up(tree, tree.nodes[end])
     goal = tree.nodes[end].key
@@ -56,7 +59,7 @@ def shortest_near(tree: Tree, table: Table, end: int, near: Keys) -> int:
             return number
         for index in range(list_actions(tree, tree.nodes[number])):
             child = build_child(tree, table, number, as_int(tree.actions[index]))
-            if near[slot_of(near, len(near), child.key)] != NO_KEY:
+            if has_key(near, child.key):
                 keep(tree)
         number += 1
     return NO_NODE
@@ -73,7 +76,7 @@ def write_line(tree: Tree, end: int, line: NDArray[np.uint8]) -> int:
 
 
 @kernel
-def shorten(tree: Tree, table: Table, end: int, near: Keys, line: NDArray[np.uint8]) -> int:
+def shorten(tree: Tree, table: Table, end: int, near: KeySet, line: NDArray[np.uint8]) -> int:
     """Write the actions of a short line to the node's position, and return how many they are."""
     tree.every_move = True
     while True:

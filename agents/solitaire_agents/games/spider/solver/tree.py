@@ -2,20 +2,25 @@
 
 import numpy as np
 
-from solitaire_agents.games.spider.best_first import add_key, clear
-from solitaire_agents.games.spider.solver.formula import FOUNDATION
-from solitaire_agents.games.spider.solver.piles import (
-    PILES,
-    draft,
-    enter,
+from solitaire_agents.games.spider.search.frontier import (
+    MAX_NODES,
+    NO_NODE,
+    ROOT,
+    KeySet,
+    add_key,
+    clear_keys,
+)
+from solitaire_agents.games.spider.search.piles import (
+    MAX_PILES,
+    PileTable,
     forget_piles,
-    has_room_for_piles,
+    pile_of,
     pile_with,
     pile_without,
 )
 from solitaire_envs.cards import KING, ONE_RANK
-from solitaire_envs.compiled import as_int, inlined_kernel, kernel
-from solitaire_envs.game import Record, record
+from solitaire_envs.compiled import Record, Records, as_int, field, inlined_kernel, kernel
+from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import (
     ACTIONS,
     COLUMNS,
@@ -30,35 +35,29 @@ from solitaire_envs.spider.column import Column, cards_that_fit, follows_in_suit
 from solitaire_envs.spider.repeats import PLACE_KEYS
 from solitaire_envs.spider.rules import CARDS, NO_COLUMN, STOCK, Table, columns_allow_deal
 
-Node = Record
-Tree = Record
 
-MOST_NODES = 2**20
-NO_NODE, ROOT = -1, 0
-
-NODE = record(
-    ("piles", np.uint32, (COLUMNS,)),
-    ("parent", np.int32),
-    ("depth", np.int32),
-    ("action", np.uint8),  # The one that led here.
-    ("deals_left", np.int8),
+class Node(Record):
+    piles: Array = field(np.uint16, COLUMNS)  # Numbers in the pile table.
+    parent: int = field(np.int32)
+    depth: int = field(np.int32)
+    action: int = field(np.uint8)  # The one that led here.
+    deals_left: int = field(np.int8)
     # `add_up` derives the rest.
-    ("completed", np.int8),
-    ("leftmost_empty", np.int8),
-    ("value", np.float32),
-    ("key", np.uint64),
-)
-TREE = record(
-    ("deal_on_empty", np.bool_),
+    completed: int = field(np.int8)  # Foundations.
+    leftmost_empty: int = field(np.int8)
+    value: float = field(np.float32)  # By the heuristic.
+    key: np.uint64 = field(np.uint64)
+
+
+class Tree(Record):
+    deal_on_empty: bool = field(np.bool_)
     # If not, moves that seldom help are left out and column order is ignored, which may lose a win.
-    ("every_move", np.bool_),
-    ("count", np.int64),
-    ("slots", np.int64),  # How much of `transpositions` is in use.
-    ("actions", np.uint8, (ACTIONS,)),
-    ("piles", PILES),
-    ("nodes", NODE, (MOST_NODES,)),
-    ("transpositions", np.uint64, (2 * MOST_NODES,)),
-)
+    every_move: bool = field(np.bool_)
+    count: int = field(np.int64)  # Of nodes.
+    actions: Array = field(np.uint8, ACTIONS)  # What `list_actions` found.
+    piles: PileTable = field(PileTable)
+    nodes: Records[Node] = field(Node, MAX_NODES)
+    transpositions: KeySet = field(KeySet)
 
 
 @inlined_kernel
@@ -78,18 +77,19 @@ def add_up(tree: Tree, node: Node) -> None:
     in_order = order_counts(tree, node)
     for index in range(COLUMNS - 1, -1, -1):
         pile = tree.piles.all[node.piles[index]]
-        key += pile.scrambled * PLACE_KEYS[index * in_order]
+        key += pile.hash * PLACE_KEYS[index * in_order]
         value += pile.value
         cards += pile.column.height
         empty = index if pile.column.height == 0 else empty
     node.completed = (CARDS - node.deals_left * COLUMNS - cards) // KING
-    node.key, node.value, node.leftmost_empty = key, value + FOUNDATION * node.completed, empty
+    node.value = value + tree.piles.heuristic.foundation * node.completed
+    node.key, node.leftmost_empty = key, empty
 
 
 @kernel
 def keep(tree: Tree) -> bool:
     """Keep the node in the next free place, unless its position is in the tree already."""
-    is_new = add_key(tree.transpositions, tree.slots, tree.nodes[tree.count].key)
+    is_new = add_key(tree.transpositions, tree.nodes[tree.count].key)
     tree.count += is_new
     return is_new
 
@@ -97,29 +97,32 @@ def keep(tree: Tree) -> bool:
 @kernel
 def cut_to_root(tree: Tree, nodes: int) -> None:
     """Forget all but the root, and make room for that many nodes and one more expansion."""
-    tree.count, tree.slots = 0, 1
-    while tree.slots < 2 * (nodes + ACTIONS) and tree.slots < len(tree.transpositions):
-        tree.slots *= 2
-    clear(tree.transpositions, tree.slots)
+    tree.count = 0
+    clear_keys(tree.transpositions, nodes + ACTIONS)
     add_up(tree, tree.nodes[ROOT])
     keep(tree)
 
 
 @kernel
-def plant(tree: Tree, table: Table, nodes: int) -> None:
-    forget_piles(tree.piles)
+def set_root(tree: Tree, table: Table, nodes: int) -> None:
+    forget_piles(tree.piles, as_int(0))
     root = tree.nodes[ROOT]
     root.parent, root.depth, root.deals_left = NO_NODE, 0, table.deals_left
     for index in range(COLUMNS):
-        draft(tree.piles, table.columns[index])
-        root.piles[index] = enter(tree.piles)
+        root.piles[index] = pile_of(tree.piles, table.columns[index])
     cut_to_root(tree, nodes)
+
+
+@kernel
+def has_room_for_piles(tree: Tree) -> bool:
+    """For all that the actions of one node can make."""
+    return tree.piles.count + 3 * ACTIONS + 2 * COLUMNS < MAX_PILES
 
 
 @kernel
 def has_room(tree: Tree) -> bool:
     """For all the children of one node."""
-    return tree.count + ACTIONS < tree.slots // 2 and has_room_for_piles(tree.piles)
+    return tree.count + ACTIONS < tree.transpositions.slots // 2 and has_room_for_piles(tree)
 
 
 @inlined_kernel
@@ -162,6 +165,13 @@ def list_actions(tree: Tree, node: Node) -> int:
     return listed
 
 
+@inlined_kernel
+def lay_run(piles: PileTable, number: int, last: int, count: int) -> int:
+    """Like `pile_with`, but a position is the same whichever column a foundation left."""
+    new = pile_with(piles, piles.all[number], last, count)
+    return pile_of(piles, piles.all[new].column) if piles.all[new].completed else new
+
+
 @kernel
 def build_child(tree: Tree, table: Table, parent: int, action: int) -> Node:
     """Where a legal action leads, in the next free place. The table gives the stock."""
@@ -171,7 +181,7 @@ def build_child(tree: Tree, table: Table, parent: int, action: int) -> Node:
     if action == DEAL:
         for index in range(COLUMNS):
             card = table.stock[STOCK - old.deals_left * COLUMNS + index]
-            new.piles[index] = pile_with(piles, old.piles[index], card, as_int(1))
+            new.piles[index] = lay_run(piles, old.piles[index], card, as_int(1))
     else:
         if action < FIRST_SPLIT:
             source, target = move_of(action)
@@ -182,7 +192,7 @@ def build_child(tree: Tree, table: Table, parent: int, action: int) -> Node:
         for index in range(COLUMNS):
             new.piles[index] = old.piles[index]
         last = column_of(tree, old, source).last
-        new.piles[source] = pile_without(piles, old.piles[source], count)
-        new.piles[target] = pile_with(piles, old.piles[target], last, count)
+        new.piles[source] = pile_without(piles, piles.all[old.piles[source]], count)
+        new.piles[target] = lay_run(piles, old.piles[target], last, count)
     add_up(tree, new)
     return new

@@ -1,1 +1,0 @@
-"""The one-suit critic: a graph network that corrects the evaluator's best few ends."""

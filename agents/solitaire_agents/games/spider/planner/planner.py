@@ -1,0 +1,119 @@
+"""One decision: from the real position to the actions to play before the next new card.
+
+1. Search the moves that need no new card (`search.py`).
+2. Let the value network evaluate the best leaves (`leaves.py`).
+3. Cut the best lines down to candidates, each of which shows one card or deals (`candidates.py`).
+4. Choose among those by one ply of expectimax (`expectimax.py`).
+5. Turn the choice into the env's actions (`plan.py`).
+"""
+
+import functools
+
+import numpy as np
+
+from solitaire_agents.games.spider.planner.candidates import Candidate
+from solitaire_agents.games.spider.planner.config import Config
+from solitaire_agents.games.spider.planner.expectimax import (
+    Chances,
+    best_candidate,
+    card_rounds,
+    deal_rounds,
+)
+from solitaire_agents.games.spider.planner.plan import Plan
+from solitaire_agents.games.spider.planner.tree import BEFORE_CARD, BEFORE_DEAL, NO_LEAF
+from solitaire_agents.games.spider.planner.value.weights import Weights
+from solitaire_agents.games.spider.planner.workspace import (
+    Workspace,
+    gather_candidates,
+    plan_candidate,
+    read_observation,
+    search_from,
+)
+from solitaire_agents.games.spider.search.frontier import NO_NODE
+from solitaire_envs.cards import Cards
+from solitaire_envs.game import Array, Fault
+
+NO_SAMPLE = np.empty((1, 0), np.int8)
+
+
+class Planner:
+    """Holds one real position at a time: `read` it, and then `make_plan`."""
+
+    def __init__(self, suits: int, weights: Weights, config: Config) -> None:
+        self.config = config
+        self.workspaces = Workspace.zeros()
+        self._workspace = workspace = self.workspaces[0]
+        workspace["evaluator"]["suits"], workspace["leaf_margin"] = suits, config.leaf_margin
+        self.search, self.position = workspace["search"], workspace["position"]
+        self.use(weights)
+        self.fingerprint = self.seed = 0
+        self.chance = 0.0  # Of a win, by the last search of the real position.
+
+    def use(self, weights: Weights) -> None:
+        """Play with these from the next `read` on."""
+        self.search["piles"]["heuristic"] = weights["heuristic"]
+        self._workspace["evaluator"]["network"] = weights["network"]
+
+    def read(self, seen: Array) -> Fault:
+        """Make an array of one `"cards"` record the real position, unless it has a fault."""
+        fault, fingerprint = read_observation(self.workspaces, seen)
+        self.fingerprint = int(fingerprint)
+        self.seed = self.fingerprint >> 2  # Samples depend on what the player sees, and no more.
+        return fault
+
+    def budget_for(self, plan: Plan, effort: float) -> Config:
+        """The configuration, scaled by the chance that a small search finds."""
+        self.search_real(plan, self.config.scaled(effort).nodes_after_card)
+        # With no deal to fall back on, a low chance may only mean that the way out is hard to find.
+        least = 0 if self.position["deals_left"] > 0 else 0.5
+        return self.config.scaled(effort, max(self.chance, least))
+
+    def make_plan(self, plans: Array, budget: Config) -> int:
+        """Plan as far as a new card, a deal or the end, so that play cannot loop.
+
+        `plans` is an array of one, with the game's last plan. Returns the kind of the line's leaf.
+        """
+        kind = self._search_enough(plans[0], budget)
+        plan_candidate(self.workspaces, self._choose(kind, budget), kind == BEFORE_DEAL, plans)
+        return kind
+
+    def search_real(self, plan: Plan, nodes: int, every_split: bool = False) -> int:
+        """Search the real position, from the rest of the last line. Gives the best leaf's kind."""
+        start, chances = Candidate.zeros(), np.empty((1, 1))
+        start["piles"], start["moves"] = self.position["piles"], plan["rest"]
+        start["length"] = plan["rest_length"]
+        search_from(self.workspaces, start, NO_SAMPLE, nodes, every_split, chances)
+        self.chance = chances.item()
+        return int(self.search["kind"])
+
+    def search_after(self, candidates: Array, samples: Cards, nodes: int) -> Chances:
+        """Each candidate's chance of a win after each sample."""
+        chances = np.empty((len(candidates), len(samples)))
+        search_from(self.workspaces, candidates, samples, nodes, False, chances)
+        return chances
+
+    def _search_enough(self, plan: Plan, budget: Config) -> int:
+        stock_left = self.position["deals_left"] > 0
+        kind = self.search_real(plan, budget.nodes if stock_left else budget.thorough_nodes)
+        if kind == NO_LEAF and self.search["won"] == NO_NODE:
+            return self.search_real(plan, budget.last_chance_nodes, every_split=True)
+        if kind == BEFORE_DEAL and self.search["queue"]["size"] > 0:
+            return self.search_real(plan, budget.thorough_nodes)
+        return kind
+
+    def _choose(self, kind: int, budget: Config) -> Array:
+        """The best candidate from the last search of the real position, as an array of one."""
+        unseen = self.position["unseen"]
+        if kind == BEFORE_CARD:
+            room, nodes = budget.card_candidates, budget.nodes_after_card
+            rounds, halving = card_rounds(unseen, self.seed), budget.card_halving
+        else:
+            room, nodes = budget.deal_candidates, budget.nodes_after_deal
+            rounds = deal_rounds(unseen, self.seed, budget.sampled_deals)
+            halving = budget.deal_halving
+        if kind == NO_LEAF or not budget.decided < self.chance < 1 - budget.decided:
+            room = 1
+        count = gather_candidates(self.workspaces, kind, room)
+        candidates = self._workspace["candidates"]["all"][:count]
+        search = functools.partial(self.search_after, nodes=nodes)
+        return best_candidate(candidates, rounds, halving, search)

@@ -1,0 +1,1 @@
+"""The value network as play uses it: its inputs, its inference and its weights."""

@@ -1,0 +1,265 @@
+"""The network's inputs: sparse features of a position, each seen by one group of hidden units.
+
+One group sees the whole table. Twelve share their weights and each see one rank: its cards that
+need a place, and the places on offer one rank up. Four share theirs and each see one suit.
+
+To add an input, name a block of features below, and call `add_feature` with it in one of the
+`describe` functions. Its weights start at zero, so the shipped planner plays as before.
+"""
+
+import math
+
+import numpy as np
+
+from solitaire_agents.games.spider.planner.position import Position
+from solitaire_agents.games.spider.search.heuristic import reveals_card
+from solitaire_agents.games.spider.search.piles import Pile
+from solitaire_envs.cards import ACE, KING, rank_of, suit_of
+from solitaire_envs.compiled import Record, as_int, count_bits, field, inlined_kernel, kernel
+from solitaire_envs.game import Array
+from solitaire_envs.spider.column import MOST_FACE_DOWN, Column, follows_in_rank, follows_in_suit
+from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
+
+WHOLE, FIRST_RANK, FIRST_SUIT, GROUPS = 0, 1, KING, KING + 4
+STAGES = DEALS + 1  # A stage is a number of deals left.
+
+# A card's depth grows with the work of clearing what lies on it.
+OFF_SUIT_WORK, DISORDER_WORK, KING_WORK = 1, 2, 4
+DEPTH_BY_WORK = np.array([0, 1, 2, 3, 4, 4, 5, 5, 5, 6], np.int8)
+DEPTHS, ROUGH_DEPTHS = 7, 4
+ON_NOTHING, ON_FACE_DOWN, ON_FACE_UP = range(3)
+_HIDDEN = MOST_FACE_DOWN + 1
+
+BLOCKS: dict[str, Array] = {}  # Weights files store each block under its name.
+
+
+def block(name: str, *shape: int) -> Array:
+    """New feature numbers, one for each index of `shape`."""
+    first = sum(numbers.size for numbers in BLOCKS.values())
+    BLOCKS[name] = first + np.arange(math.prod(shape), dtype=np.int16).reshape(shape)
+    return BLOCKS[name]
+
+
+# For every group. The first index is its kind: the whole table, a rank, a suit.
+STAGE = block("stage", 3, STAGES)
+EMPTY = block("empty", 3)
+REVEAL = block("reveal", 3)
+FOUNDATION = block("foundation", 3)
+# For the whole table.
+REVEAL_OVER = block("reveal_over", _HIDDEN)  # So many face-down cards.
+SHAPE = block("shape", _HIDDEN, 4, 4)  # Face-down cards, cards in disorder, off-suit links.
+PIECES = block("pieces", 16)  # Runs and face-down cards.
+WORK_TO_CLEAR = block("work_to_clear", 2, 12)  # With face-down cards or without.
+WORK_OVER = block("work_over", _HIDDEN, 12)  # Face-down cards, and the work to uncover them.
+KING_AT = block("king_at", _HIDDEN + 1, ROUGH_DEPTHS)  # On so many face-down cards; last, nothing.
+DISORDER = block("disorder", 5, ROUGH_DEPTHS)  # By the gap in rank.
+DISORDER_IN_SUIT = block("disorder_in_suit", 5)
+OFF_SUIT = block("off_suit", DEPTHS)
+RUN_LENGTH = block("run_length", KING)
+LAST_RANK = block("last_rank", KING + 1)
+BASE_RANK = block("base_rank", 2, KING + 1)  # The first face-up card, on face-down ones or not.
+# For a rank. A sequence descends in any suits, and its last index counts the sequences on it.
+WHICH_RANK = block("which_rank", KING)
+FREE_PLACE = block("free_place", DEPTHS)
+NEEDS_PLACE = block("needs_place", 3, DEPTHS)
+PLACED_OFF_SUIT = block("placed_off_suit", DEPTHS)
+UNSEEN = block("unseen", 2, FOUNDATIONS + 1)  # Cards of this rank, and of the next.
+SEQUENCE_HEAD = block("sequence_head", 3, 3, 3)  # What it lies on, and its runs.
+SEQUENCE_END = block("sequence_end", 2, 3)  # Whether face-down cards lie below.
+COVERS_OWN_PLACE = block("covers_own_place", 1)  # A card of the next rank lies below it.
+# For a suit. A full set is an ace to a king.
+RUN = block("run", KING, ROUGH_DEPTHS)
+RUN_FROM_KING = block("run_from_king", KING)
+RUN_TO_ACE = block("run_to_ace", KING)
+RUN_SPAN = block("run_span", KING + 1, KING + 1, 2)  # Lowest and highest rank; shallow or deep.
+FULL_SET_SEEN = block("full_set_seen", 1)
+RANKS_MISSING = block("ranks_missing", 7)  # From the next full set: how many,
+RANK_MISSING = block("rank_missing", KING)  # and which.
+# What the columns hold between them, copies aside: a suit's cards that lie shallow, those that lie
+# less than deep, and its links. Each is a set of bits, 13 to a suit, and its size is a feature.
+SHALLOW_CARDS, NEAR_CARDS, LINKS, CARD_SETS = range(4)
+SET_SIZE = block("set_size", CARD_SETS, KING + 1)
+
+FEATURES = sum(numbers.size for numbers in BLOCKS.values())
+MAX_ACTIVE = 700  # In one position. Far more than games reach; any beyond are dropped.
+GROUP_BITS = 5
+
+
+class Features(Record):
+    """The features that a position, or a part of one, has. One can occur many times."""
+
+    count: int = field(np.int32)
+    card_sets: Array = field(np.uint64, CARD_SETS)
+    entries: Array = field(np.uint32, MAX_ACTIVE)  # A feature's number above its group's bits.
+
+
+@inlined_kernel
+def clear_features(features: Features) -> None:
+    features.count = 0
+    for which in range(CARD_SETS):
+        features.card_sets[which] = 0
+
+
+@inlined_kernel
+def add_feature(features: Features, group: int, feature: int) -> None:
+    count = min(features.count, MAX_ACTIVE - 1)
+    features.entries[np.uint16(count)] = feature << GROUP_BITS | group
+    features.count = count + 1
+
+
+@inlined_kernel
+def feature_at(features: Features, index: int) -> tuple[int, np.uint16]:
+    """Its group and its number."""
+    entry = features.entries[index]
+    return entry & (1 << GROUP_BITS) - 1, np.uint16(entry >> GROUP_BITS)
+
+
+@kernel
+def add_to_all(features: Features, whole: int, rank: int, suit: int) -> None:
+    for group in range(GROUPS):
+        add_feature(
+            features, group, whole if group == WHOLE else rank if group < FIRST_SUIT else suit
+        )
+
+
+@kernel
+def rank_group(rank: int) -> int:
+    return FIRST_RANK + rank - ACE
+
+
+@kernel
+def add_foundation(features: Features, suit: int) -> None:
+    add_feature(features, as_int(WHOLE), FOUNDATION[0])
+    add_feature(features, FIRST_SUIT + suit, FOUNDATION[2])
+
+
+@kernel
+def describe_root(features: Features, root: Position, suits: int) -> None:
+    """The features that no planned move changes."""
+    stage = root.deals_left
+    add_to_all(features, STAGE[0, stage], STAGE[1, stage], STAGE[2, stage])
+    for rank in range(ACE, KING + 1):
+        unseen = 0
+        for suit in range(suits):
+            unseen += root.unseen[4 * (rank - ACE) + suit]
+        if rank < KING:
+            add_feature(features, rank_group(rank), WHICH_RANK[rank])
+            add_feature(features, rank_group(rank), UNSEEN[0, unseen])
+        if rank > ACE:
+            add_feature(features, rank_group(rank - 1), UNSEEN[1, unseen])
+    for suit in range(suits):
+        max_unseen = missing = 0
+        for rank in range(KING):
+            unseen = root.unseen[4 * rank + suit]
+            missing = 1 if unseen > max_unseen else missing + (unseen == max_unseen)
+            max_unseen = max(max_unseen, unseen)
+        for _ in range(FOUNDATIONS // suits - max_unseen):
+            add_feature(features, FIRST_SUIT + suit, FULL_SET_SEEN[0])
+        add_feature(
+            features, FIRST_SUIT + suit, RANKS_MISSING[min(missing, 6) if max_unseen else 0]
+        )
+        for rank in range(KING):
+            if 0 < max_unseen == root.unseen[4 * rank + suit]:
+                add_feature(features, FIRST_SUIT + suit, RANK_MISSING[rank])
+        for _ in range(root.foundations[suit]):
+            add_foundation(features, suit)
+
+
+@kernel
+def describe_pile(features: Features, pile: Pile) -> None:
+    describe_column(features, pile.column)
+    for suit in range(4):
+        for _ in range(pile.foundations[suit]):
+            add_foundation(features, suit)
+
+
+@kernel
+def describe_column(features: Features, column: Column) -> None:
+    whole, face_down = as_int(WHOLE), column.face_down
+    if column.height == 0:
+        add_to_all(features, EMPTY[0], EMPTY[1], EMPTY[2])
+        return
+    if reveals_card(column):
+        add_to_all(features, REVEAL[0], REVEAL[1], REVEAL[2])
+        add_feature(features, whole, REVEAL_OVER[face_down])
+        add_feature(features, whole, PIECES[face_down + 1])
+        return
+
+    # Run by run, from the open end. A run is free if it ends a sequence.
+    work = off_suit = disorder = runs = 0
+    is_free = True
+    place = column.height - 1
+    while place >= face_down:
+        end = column.cards[place]
+        while place > face_down and follows_in_suit(column.cards[place], column.cards[place - 1]):
+            place -= 1
+        head = rank_of(column.cards[place])
+        depth = DEPTH_BY_WORK[min(work, len(DEPTH_BY_WORK) - 1)]
+        rough_depth = (depth + 1) // 2
+        describe_run(features, end, head, rough_depth)
+        if is_free and rank_of(end) > ACE:
+            add_feature(features, rank_group(rank_of(end) - 1), FREE_PLACE[depth])
+            entry = SEQUENCE_END[int(face_down > 0), min(disorder, 2)]
+            add_feature(features, rank_group(rank_of(end) - 1), entry)
+        runs = 1 if is_free else runs + 1
+
+        is_base = place == face_down
+        is_free = is_base or not follows_in_rank(column.cards[place], column.cards[place - 1])
+        if not is_free:
+            add_feature(features, whole, OFF_SUIT[depth])
+            add_feature(features, rank_group(head), PLACED_OFF_SUIT[depth])
+            off_suit += 1
+            work += OFF_SUIT_WORK
+        elif head == KING:
+            add_feature(features, whole, KING_AT[face_down if place > 0 else _HIDDEN, rough_depth])
+            work += KING_WORK
+        else:
+            lies_on = ON_FACE_UP if not is_base else ON_FACE_DOWN if place > 0 else ON_NOTHING
+            add_feature(features, rank_group(head), NEEDS_PLACE[lies_on, depth])
+            entry = SEQUENCE_HEAD[lies_on, min(runs - 1, 2), min(disorder, 2)]
+            add_feature(features, rank_group(head), entry)
+            for below in range(face_down, place):
+                if follows_in_rank(column.cards[place], column.cards[below]):
+                    add_feature(features, rank_group(head), COVERS_OWN_PLACE[0])
+            work += DISORDER_WORK
+        if is_free and not is_base:
+            gap = head - rank_of(column.cards[place - 1])
+            kind = min(gap, 2) + 2 if gap >= 0 else 1 if gap == -2 else 0
+            add_feature(features, whole, DISORDER[kind, rough_depth])
+            if suit_of(end) == suit_of(column.cards[place - 1]):
+                add_feature(features, whole, DISORDER_IN_SUIT[kind])
+            disorder += 1
+        place -= 1
+
+    is_open = int(face_down == 0)
+    add_feature(features, whole, SHAPE[face_down, min(disorder, 3), min(off_suit, 3)])
+    add_feature(features, whole, PIECES[min(face_down + disorder + off_suit + 1, 15)])
+    add_feature(features, whole, WORK_TO_CLEAR[is_open, min(work - DISORDER_WORK, 11)])
+    add_feature(features, whole, WORK_OVER[face_down, min(work - DISORDER_WORK, 11)])
+    add_feature(features, whole, LAST_RANK[rank_of(column.last)])
+    add_feature(features, whole, BASE_RANK[is_open, rank_of(column.cards[face_down])])
+
+
+@kernel
+def describe_run(features: Features, end: int, head_rank: int, rough_depth: int) -> None:
+    length, group = head_rank - rank_of(end) + 1, FIRST_SUIT + suit_of(end)
+    add_feature(features, as_int(WHOLE), RUN_LENGTH[length])
+    add_feature(features, group, RUN[length, rough_depth])
+    add_feature(features, group, RUN_SPAN[rank_of(end), head_rank, rough_depth // 2])
+    if head_rank == KING:
+        add_feature(features, group, RUN_FROM_KING[length])
+    if rank_of(end) == ACE:
+        add_feature(features, group, RUN_TO_ACE[length])
+    lowest = KING * suit_of(end) + rank_of(end) - ACE
+    features.card_sets[LINKS] |= np.uint64((1 << length - 1) - 1 << lowest)
+    for which in range(max(rough_depth - 1, SHALLOW_CARDS), LINKS):
+        features.card_sets[which] |= np.uint64((1 << length) - 1 << lowest)
+
+
+@inlined_kernel
+def describe_card_sets(features: Features, suits: int) -> None:
+    """The only features that are no sum over columns, so they come after those."""
+    for which in range(CARD_SETS):
+        for suit in range(suits):
+            size = count_bits(as_int(features.card_sets[which]) >> KING * suit & (1 << KING) - 1)
+            add_feature(features, FIRST_SUIT + suit, SET_SIZE[which, size])

@@ -1,0 +1,1 @@
+"""What the planner's and the solver's best-first searches share."""
