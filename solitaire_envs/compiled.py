@@ -14,7 +14,7 @@ from solitaire_envs.jit.intrinsics import (
     lowest_bit,
     prefetch,
 )
-from solitaire_envs.jit.records import Record, Records, field, record
+from solitaire_envs.jit.records import Record, Records, field, record, varies
 from solitaire_envs.jit.splitmix import GOLDEN_GAMMA, draw_below, scramble, shuffle, shuffled
 
 __all__ = [
@@ -43,4 +43,5 @@ __all__ = [
     "scramble",
     "shuffle",
     "shuffled",
+    "varies",
 ]

@@ -9,31 +9,38 @@ from numpy.typing import NDArray
 
 from solitaire_envs.cards import NAMES, Cards
 from solitaire_envs.checks.arguments import one_of
+from solitaire_envs.compiled import Record, field, varies
 from solitaire_envs.compiled import record as record
 from solitaire_envs.errors import InputError
 from solitaire_envs.layout import Layout
 
 Array = NDArray[Any]
-# One element of a structured array whose fields each game chooses: a state, or settings.
-Record = Any
+# Records whose fields each game chooses. Code that knows the game uses the game's own classes.
+GameState = Any  # It begins with `outcome_fields`.
+GameSettings = Any
+Observed = Any  # One observation, with the fields of its `Layout`.
 # What is impossible about an observation: a key of `Reader.faults`, and the card or place it names.
 Fault = tuple[int, int]
 POSSIBLE = 0
 # The kernels of a game.
-Start = Callable[[Record, Cards, Record], None]  # (state, deck, settings)
-Step = Callable[[Record, int, Record], float]  # (state, legal action, settings) -> reward
-Write = Callable[[Record, Record], None]  # (state, zeroed record of the layout's dtype)
-Read = Callable[[Record, Record, Record], Fault]  # ("cards" record, zeroed state, settings)
+Start = Callable[[GameState, Cards, GameSettings], None]
+Step = Callable[[GameState, int, GameSettings], float]  # From a legal action to its reward.
+Write = Callable[[GameState, Observed], None]  # The observation starts as zeros.
+Read = Callable[[Observed, GameState, GameSettings], Fault]  # From "cards" to a zeroed state.
+
+
+class Outcome(Record):
+    """The fields of a game's state that the adapters read; `start` and `step` keep them true."""
+
+    score: int = field(np.int16)
+    over: bool = field(np.bool_)
+    won: bool = field(np.bool_)
+    legal: Array = varies()  # The action mask, as `int8`: all 0 exactly when the game is over.
 
 
 def outcome_fields(actions: int) -> list[tuple[Any, ...]]:
-    """The fields of a game's state that the adapters read; `start` and `step` keep them true."""
-    return [
-        ("score", np.int16),
-        ("over", np.bool_),
-        ("won", np.bool_),
-        ("legal", np.int8, (actions,)),  # The action mask: all 0 exactly when the game is over.
-    ]
+    """The score, the ending and the action mask, with which a state's `record` begins."""
+    return list((Outcome.fields | {"legal": field(np.int8, actions)}).items())
 
 
 class Observation(NamedTuple):
@@ -56,8 +63,8 @@ class Hidden(NamedTuple):
     """
 
     size: int
-    write: Callable[[Record, Cards], None]
-    read: Callable[[Cards, Record], None]
+    write: Callable[[GameState, Cards], None]
+    read: Callable[[Cards, GameState], None]
     deal: int | None = None
 
 
@@ -96,7 +103,7 @@ class Game:
     start: Start
     step: Step
     observations: Mapping[str, Observation]  # By `obs_type`.
-    unseen: Callable[[Record], list[Cards]]  # Views of the places whose cards are hidden.
+    unseen: Callable[[GameState], list[Cards]]  # Views of the places whose cards are hidden.
     drawing: str  # The module that draws a state, imported on the first render.
     notation: str | None = None  # The module whose `NOTATION` reads and writes moves as text.
     resign: int | None = None  # The action that gives the game up.

@@ -23,7 +23,7 @@ from solitaire_envs.checks.arguments import (
 from solitaire_envs.core import episode
 from solitaire_envs.core.episode import Games
 from solitaire_envs.core.hidden import hidden_cards
-from solitaire_envs.core.starts import START, weighted
+from solitaire_envs.core.starts import WeightedStart, weighted
 from solitaire_envs.core.states import States, episodes_in, kind_of, memory_of, states_of
 from solitaire_envs.core.threads import as_floats, run_shared
 from solitaire_envs.errors import InputError
@@ -124,7 +124,7 @@ class Batch:
         # Bytes, because NumPy copies and pickles records without their padding.
         self.memory = np.zeros((self.size, episode.episode_dtype(self.game).itemsize), np.uint8)
         self._final_rows = self.size if autoreset == episode.SAME_STEP else 0
-        self._starts, self._positions = np.zeros(0, START), self.memory[:0].copy()
+        self._starts, self._positions = WeightedStart.zeros(0), self.memory[:0].copy()
         self.started = False
         self._attach()
 
@@ -133,10 +133,14 @@ class Batch:
         self.kind = kind_of(self.env_id, self.game)
         self.episodes = episodes_in(self.kind, self.memory)
         self.settings = self.settings.view(episode.settings_dtype(self.game))
-        resets = np.zeros(self.size, episode.reset_dtype(self.game))
+        self._resets = np.zeros(self.size, episode.reset_dtype(self.game))
         positions = episodes_in(self.kind, self._positions)
         self.games = Games(
-            self.episodes, resets, self.settings, self._starts.view(START), positions
+            self.episodes,
+            self._resets,
+            self.settings,
+            self._starts.view(WeightedStart.dtype),
+            positions,
         )
         self.kernels = episode.kernels_for(self.game, self.obs_type)
         self.advance_one: Any = self.kernels.advance_one
@@ -145,7 +149,7 @@ class Batch:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        attached = ("kind", "episodes", "games", "kernels", "advance_one", "_finals")
+        attached = ("kind", "episodes", "games", "kernels", "advance_one", "_finals", "_resets")
         return {name: value for name, value in vars(self).items() if name not in attached}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -178,7 +182,7 @@ class Batch:
             self.episodes[index]["stream"] = seed % 2**64
         if reset is not DRAW:
             kind, deal, deck = reset
-            self.games.resets[index] = deal, kind, 0 if deck is None else deck
+            self._resets[index] = deal, kind, 0 if deck is None else deck
 
     def restart(self) -> None:
         self.kernels.restart(self.games[:])
@@ -205,7 +209,7 @@ class Batch:
         if starts is None:
             if weights is not None:
                 raise InputError("weights need starts; set_starts(None) goes back to deals")
-            chosen, of_test_deal = np.zeros(0, START), np.zeros(0, np.bool_)
+            chosen, of_test_deal = WeightedStart.zeros(0), np.zeros(0, np.bool_)
         elif isinstance(starts, States):
             positions = memory_of(self.kind, starts)
             if (over := np.flatnonzero(starts.over)).size:

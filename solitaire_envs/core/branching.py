@@ -16,8 +16,8 @@ from solitaire_envs.compiled import (
     kernel,
     scramble,
 )
-from solitaire_envs.core.episode import NO_DEAL
-from solitaire_envs.game import Array, Hidden, Record, Step
+from solitaire_envs.core.episode import NO_DEAL, BatchSettings, Episode
+from solitaire_envs.game import Array, GameState, Hidden, Step
 
 NOWHERE = -1
 # Why a call stopped, if it did.
@@ -25,12 +25,12 @@ DONE, ILLEGAL, NOT_HIDDEN, MANY_CARDS = range(4)
 
 
 @inlined_kernel
-def is_allowed(game: Record, action: int) -> bool:
+def is_allowed(game: GameState, action: int) -> bool:
     return game.over or (0 <= action < len(game.legal) and game.legal[action] != 0)
 
 
 @inlined_kernel
-def play(step: Step, child: Record, action: int, settings: Record) -> float:
+def play(step: Step, child: Episode, action: int, settings: BatchSettings) -> float:
     """Step a copy of a parent, which leaves the episode of any env that it was cloned from."""
     reward = 0.0 if child.game.over else step(child.game, action, settings.game)
     child.steps, child.cloned, child.ended = 0, False, child.game.over

@@ -2,28 +2,42 @@
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from solitaire_envs.cards import Cards
 from solitaire_envs.checks.arguments import TEST_DEALS
 from solitaire_envs.compiled import (
+    Record,
+    Records,
     as_record,
     copy,
     copy_record,
     draw_below,
     entry,
+    field,
     fill,
     inlined_kernel,
     kernel,
     prefetch,
     shuffle,
+    varies,
 )
 from solitaire_envs.core.starts import pick
 from solitaire_envs.core.threads import Stretches, claim
-from solitaire_envs.game import Array, Game, Observation, Record, Start, Step, Write, record
+from solitaire_envs.game import (
+    Array,
+    Game,
+    GameSettings,
+    GameState,
+    Observation,
+    Start,
+    Step,
+    Write,
+)
 
-Arrays = tuple[Array, ...]
+Arrays = tuple[Any, ...]
 
 NO_DEAL = -1  # `info["deal"]` of a game whose cards are not those of a numbered deal.
 # What a reset does with one game: draw its start, lay out a deal or a deck, or leave it be.
@@ -32,57 +46,71 @@ NEXT_STEP, SAME_STEP, DISABLED = range(3)
 CACHE_LINE = 64
 
 
+class Episode(Record):
+    stream: np.uint64 = field(np.uint64)  # SplitMix64 state that picks the starts.
+    deal: int = field(np.int64)  # Its number, or `NO_DEAL`.
+    steps: int = field(np.int64)
+    ended: bool = field(np.bool_)  # The game is over or, in a batch, out of steps.
+    cloned: bool = field(np.bool_)  # In `States`: `stream` and `steps` are those of an env.
+    of_test_deal: bool = field(np.bool_)  # It outlasts `deal`, which redrawn hidden cards erase.
+    game: GameState = varies()
+
+
+class NextReset(Record):
+    deal: int = field(np.int64)
+    kind: int = field(np.int8)  # It goes back to `DRAW` once used.
+    deck: Cards = varies()  # Also room to shuffle.
+
+
+class BatchSettings(Record):
+    """The env's arguments."""
+
+    first_deal: int = field(np.int64)
+    deal_count: np.uint64 = field(np.uint64)
+    illegal_reward: float = field(np.float64)
+    raise_on_illegal: bool = field(np.bool_)
+    max_steps: int = field(np.int64)
+    autoreset: int = field(np.int8)
+    pack: Cards = varies()  # The unshuffled deck.
+    game: GameSettings = varies()
+
+
+class Final(Record):
+    """The last observation and `info` of a game that began again in the same step."""
+
+    score: int = field(np.int64)
+    deal: int = field(np.int64)
+    success: bool = field(np.bool_)
+    illegal: bool = field(np.bool_)
+    mask: Array = varies()
+    observation: Array = varies()
+
+
 def episode_dtype(game: Game) -> np.dtype:
-    return record(
-        ("stream", np.uint64),  # SplitMix64 state that picks the starts.
-        ("deal", np.int64),
-        ("steps", np.int64),
-        ("ended", np.bool_),  # The game is over or, in a batch, out of steps.
-        ("cloned", np.bool_),  # In `States`: `stream` and `steps` are those of an env.
-        ("of_test_deal", np.bool_),  # It outlasts `deal`, which a change of hidden cards erases.
-        ("game", game.state),
-    )
+    return Episode.dtype_with(game=game.state)
 
 
 def reset_dtype(game: Game) -> np.dtype:
-    """One game's next reset. It goes back to `DRAW` once used; `deck` is also room to shuffle."""
-    return record(("deal", np.int64), ("kind", np.int8), ("deck", np.int8, game.pack.shape))
+    return NextReset.dtype_with(deck=field(np.int8, len(game.pack)))
 
 
 def settings_dtype(game: Game) -> np.dtype:
-    return record(
-        ("first_deal", np.int64),
-        ("deal_count", np.uint64),
-        ("illegal_reward", np.float64),
-        ("raise_on_illegal", np.bool_),
-        ("max_steps", np.int64),
-        ("autoreset", np.int8),
-        ("pack", np.int8, game.pack.shape),
-        ("game", game.settings.dtype),
-    )
+    return BatchSettings.dtype_with(pack=field(np.int8, len(game.pack)), game=game.settings.dtype)
 
 
 def final_dtype(observation: int, actions: int) -> np.dtype:
-    """The last observation and `info` of a game that began again in the same step."""
-    return record(
-        ("score", np.int64),
-        ("deal", np.int64),
-        ("success", np.bool_),
-        ("illegal", np.bool_),
-        ("mask", np.int8, (actions,)),
-        ("observation", np.int8, (observation,)),
-    )
+    return Final.dtype_with(mask=field(np.int8, actions), observation=field(np.int8, observation))
 
 
 # These two cross into compiled code as plain tuples, which numba takes several times as fast.
 class Games(NamedTuple):
     """A batch's own arrays."""
 
-    episodes: Array
-    resets: Array
-    settings: Array  # One record.
+    episodes: Records[Episode]
+    resets: Records[NextReset]
+    settings: Records[BatchSettings]  # One record.
     starts: Array  # The records of `set_starts`; with none, deals come from the settings' range.
-    positions: Array  # An episode for each start, if the starts are positions.
+    positions: Records[Episode]  # One for each start, if the starts are positions.
 
 
 class Report(NamedTuple):
@@ -130,7 +158,9 @@ def begin(start: Start, games: Games, index: int) -> None:
 
 
 @inlined_kernel
-def take_turn(step: Step, episode: Record, settings: Record, action: int) -> tuple[float, bool]:
+def take_turn(
+    step: Step, episode: Episode, settings: BatchSettings, action: int
+) -> tuple[float, bool]:
     """The reward, and whether the action was illegal."""
     episode.steps += 1
     if not episode.game.legal[action]:
@@ -141,13 +171,13 @@ def take_turn(step: Step, episode: Record, settings: Record, action: int) -> tup
 
 
 @kernel
-def write_nothing(state: Record, values: Array) -> None:
+def write_nothing(state: GameState, values: Array) -> None:
     """Stands in for `Hidden.write` in a game without it."""
 
 
 @inlined_kernel
 def observe(
-    write: Write, write_hidden: Write, layout: np.dtype, size: int, state: Record, values: Array
+    write: Write, write_hidden: Write, layout: np.dtype, size: int, state: GameState, values: Array
 ) -> None:
     """Write an observation. Any values past the layout's `size` are for open cards."""
     fill(values, 0)
@@ -157,7 +187,7 @@ def observe(
 
 
 @kernel
-def is_refused(episode: Record, settings: Record, action: int) -> bool:
+def is_refused(episode: Episode, settings: BatchSettings, action: int) -> bool:
     """Whether the action must raise an error, which the adapters then word."""
     if not 0 <= action < len(episode.game.legal):
         return True

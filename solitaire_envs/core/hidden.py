@@ -8,23 +8,33 @@ import numpy as np
 
 from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, LAST_CARD, NO_CARD, RANKS, SUITS, Cards
 from solitaire_envs.compiled import (
+    Record,
     as_index,
     as_int,
     entry,
+    field,
     fill,
     kernel,
     scramble,
     shuffle,
     shuffled,
+    varies,
 )
-from solitaire_envs.game import Array, Game, Hidden, Record, record
+from solitaire_envs.game import Array, Game, GameState, Hidden
+
+
+class HiddenRows(Record):
+    """Scratch space for the kernels below. Each call makes its own, so threads share none."""
+
+    cards: Cards = varies()  # A state's hidden cards.
+    after: Cards = varies()  # The same after a step.
+    pool: Cards = varies()  # Those being shuffled.
+    copies: Cards = field(np.int8, LAST_CARD + 1)  # By code.
 
 
 def workspace_for(game: Game) -> Array:
-    """Scratch buffers for the kernels below. Each call makes its own, so threads share none."""
-    row = (game.part("hidden").size,)
-    rows = [(name, np.int8, row) for name in ("cards", "after", "pool")]
-    return np.zeros(1, record(*rows, ("copies", np.int8, (LAST_CARD + 1,))))
+    row = field(np.int8, game.part("hidden").size)
+    return np.zeros(1, HiddenRows.dtype_with(cards=row, after=row, pool=row))
 
 
 @kernel
@@ -125,7 +135,7 @@ def _kernels(hidden: Hidden) -> _Kernels:
     return _Kernels(write_all, count_all, resample_all)
 
 
-def reshuffle(game: Game, state: Record, number: int) -> None:
+def reshuffle(game: Game, state: GameState, number: int) -> None:
     """Shuffle one state's hidden cards as deal `number` would, through `Game.unseen`."""
     places = game.unseen(state)
     # Sorted first, so that the outcome says nothing of the true order.

@@ -9,9 +9,9 @@ import numpy as np
 from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, NO_CARD, Cards
 from solitaire_envs.checks.arguments import as_array
 from solitaire_envs.compiled import as_index, as_int, as_record, entry, fill, kernel
-from solitaire_envs.core.hidden import count_copies, cover, draw, workspace_for
+from solitaire_envs.core.hidden import HiddenRows, count_copies, cover, draw, workspace_for
 from solitaire_envs.errors import InputError
-from solitaire_envs.game import POSSIBLE, Array, Fault, Game, Hidden, Read, Record, refuse_fault
+from solitaire_envs.game import POSSIBLE, Array, Fault, Game, Hidden, Read, refuse_fault
 
 NOT_HIDDEN, LEFT_OUT, NO_SUCH_PLACE = -1, -2, -3  # Apart from a game's own faults, which count up.
 FAULTS = {
@@ -84,7 +84,7 @@ def _kernel(read: Read, hidden: Hidden, layout: np.dtype) -> Callable[..., tuple
         rows: Array, settings: Array, seeds: Array, workspaces: Array, states: Array
     ) -> tuple[int, Fault]:
         """The first impossible observation and its fault, if there is one."""
-        work: Record = workspaces[0]
+        work: HiddenRows = workspaces[0]
         for index in range(len(rows)):
             state = states[index]
             fault, number = read(as_record(rows[index], layout), state, settings[0])

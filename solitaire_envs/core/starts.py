@@ -4,22 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_envs.compiled import draw_below, kernel
+from solitaire_envs.compiled import Record, draw_below, field, kernel
 from solitaire_envs.errors import InputError
-from solitaire_envs.game import Array, record
+from solitaire_envs.game import Array
 
 TICKETS = 2**53  # As many as a float64 can tell apart.
-# A start holds the tickets from its predecessor's `stop` to below its own.
-START = record(("deal", np.int64), ("stop", np.int64))
+
+
+class WeightedStart(Record):
+    deal: int = field(np.int64)
+    stop: int = field(np.int64)  # It holds the tickets from its predecessor's `stop` to below this.
 
 
 def weighted(deals: Array, weights: Any) -> Array:
-    """A `START` for each deal number, with its share of the tickets."""
+    """A `WeightedStart` for each deal number, with its share of the tickets."""
     if len(deals) == 0:
         raise InputError("starts is empty; give at least one, or None to go back to deals")
     shares = np.ones(len(deals)) if weights is None else _checked(weights, len(deals))
     so_far = np.cumsum(shares / shares.max())
-    starts = np.zeros(len(deals), START)
+    starts = WeightedStart.zeros(len(deals))
     starts["deal"], starts["stop"] = deals, so_far / so_far[-1] * TICKETS
     return starts
 

@@ -26,11 +26,18 @@ class Record:
     code reads as `column.height`, and Python as `column["height"]`.
     """
 
+    fields: ClassVar[dict[str, np.dtype]] = {}
     dtype: ClassVar[np.dtype]
 
     def __init_subclass__(cls) -> None:
-        fields = {name: each for name, each in vars(cls).items() if isinstance(each, np.dtype)}
-        cls.dtype = record(*fields.items())
+        own = {name: each for name, each in vars(cls).items() if isinstance(each, np.dtype)}
+        cls.fields = cls.fields | own  # A subclass adds its fields after its parent's.
+        cls.dtype = cls.dtype_with()
+
+    @classmethod
+    def dtype_with(cls, **fields: np.dtype) -> np.dtype:
+        """The dtype with these in place of the fields that `varies` left open."""
+        return record(*(cls.fields | fields).items())
 
     @classmethod
     def zeros(cls, count: int = 1) -> Any:
@@ -41,12 +48,18 @@ class Record:
 
         def __getitem__(self, name: str) -> Any: ...
         def __setitem__(self, name: str, value: Any) -> None: ...
+        def copy(self) -> Any: ...
 
 
 def field(kind: Any, *shape: int) -> Any:
     """A field of a `Record`: a NumPy type or another record, or an array of them of that shape."""
     is_record = isinstance(kind, type) and issubclass(kind, Record)
     return np.dtype((kind.dtype if is_record else kind, shape))
+
+
+def varies() -> Any:
+    """A field whose type or shape depends on the game, and is given to `Record.dtype_with`."""
+    return np.dtype([])
 
 
 Element = TypeVar("Element", bound=Record)

@@ -14,9 +14,10 @@ import numpy as np
 
 from solitaire_envs.cards import Cards, pack
 from solitaire_envs.checks.arguments import one_of
-from solitaire_envs.game import Game, Hidden, Observation, Reader, Record
+from solitaire_envs.game import Game, Hidden, Observation, Reader
 from solitaire_envs.poker_slide import observation, play, rules
 from solitaire_envs.poker_slide.observation import CARDS, FEATURES, OPEN_CARDS, OPEN_FEATURES
+from solitaire_envs.poker_slide.state import Settings, State
 
 __all__ = ["CARDS", "FEATURES", "OPEN_CARDS", "OPEN_FEATURES", "define"]
 
@@ -26,8 +27,8 @@ def define(reward: str = "points") -> Game:
     reward_kind = play.REWARDS.index(one_of("reward", reward, play.REWARDS))
     return Game(
         pack=pack(suits=4, copies=1),
-        state=play.STATE,
-        settings=np.array([(reward_kind,)], play.SETTINGS)[0],
+        state=State.dtype,
+        settings=np.array([(reward_kind,)], Settings.dtype)[0],
         rules={},
         start=play.start,
         step=play.step,
@@ -44,6 +45,6 @@ def define(reward: str = "points") -> Game:
     )
 
 
-def _unseen(state: Record) -> list[Cards]:
+def _unseen(state: State) -> list[Cards]:
     table = state["table"]
     return [table["stock"][rules.STOCK - int(table["turns_left"]) + 1 :]]

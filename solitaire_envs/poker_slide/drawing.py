@@ -10,7 +10,6 @@ from rich.text import Text
 from solitaire_envs.cards import FIRST_CARD, NO_CARD, suit_of
 from solitaire_envs.drawing import sprites, words
 from solitaire_envs.drawing.canvas import HEIGHT, MARGIN, Canvas
-from solitaire_envs.game import Record
 from solitaire_envs.poker_slide.actions import (
     ARROWS,
     BOTTOM,
@@ -26,6 +25,7 @@ from solitaire_envs.poker_slide.actions import (
 )
 from solitaire_envs.poker_slide.hands import HAND_NAMES, NOTHING, POINTS
 from solitaire_envs.poker_slide.rules import ARROW_CELLS, FULL, SPENT, WINNING_SCORE
+from solitaire_envs.poker_slide.state import State
 
 SIDES = {LEFT: "left", RIGHT: "right", TOP: "top", BOTTOM: "bottom"}
 POINTING = {LEFT: "→", RIGHT: "←", TOP: "↓", BOTTOM: "↑"}
@@ -45,19 +45,19 @@ def arrow_names(counts_from: int) -> list[str]:
     return [f"{SIDES[arrow // SIZE][0]}{arrow % SIZE + counts_from}" for arrow in range(ARROWS)]
 
 
-def last_arrow(state: Record) -> int | None:
+def last_arrow(state: State) -> int | None:
     action = int(state["last_action"])
     return None if action in (NO_ACTION, TO_RESERVE) else push_of(action)[1]
 
 
-def grid(state: Record) -> list[tuple[int, bool]]:
+def grid(state: State) -> list[tuple[int, bool]]:
     """Each card, row by row, and whether it has just come in."""
     arrow = last_arrow(state)
     entry = None if arrow is None else ARROW_CELLS[arrow, 0]
     return [(card, cell == entry) for cell, card in enumerate(state["table"]["grid"].tolist())]
 
 
-def hands(state: Record) -> list[tuple[str, str]]:
+def hands(state: State) -> list[tuple[str, str]]:
     """The hand and the points of each row, then of each column."""
     return [
         ("" if hand == NOTHING else HAND_NAMES[hand], str(POINTS[hand]))
@@ -65,12 +65,12 @@ def hands(state: Record) -> list[tuple[str, str]]:
     ]
 
 
-def discards(state: Record) -> list[int]:
+def discards(state: State) -> list[int]:
     """By suit, then by rank."""
     return sorted((np.flatnonzero(state["table"]["discarded"]) + FIRST_CARD).tolist(), key=suit_of)
 
 
-def last_move(state: Record, counts_from: int = 0) -> str:
+def last_move(state: State, counts_from: int = 0) -> str:
     action = int(state["last_action"])
     if action == NO_ACTION:
         return "New game"
@@ -89,17 +89,17 @@ def way_in(arrow: int, counts_from: int) -> str:
     return f"into {kind} {line + counts_from} from the {SIDES[side]}"
 
 
-def standing(state: Record) -> str:
+def standing(state: State) -> str:
     if state["over"]:
         return "Won" if state["won"] else "Lost"
     return f"{words.plural(int(state['table']['turns_left']), 'turn')} left"
 
 
-def share_of_target(state: Record) -> float:
+def share_of_target(state: State) -> float:
     return min(int(state["score"]) / WINNING_SCORE, 1.0)
 
 
-def text(state: Record, counts_from: int = 0) -> Text:
+def text(state: State, counts_from: int = 0) -> Text:
     table = state["table"]
     filled = int(BAR_WIDTH * share_of_target(state))
     result = words.GOOD if state["won"] else words.ACCENT
@@ -127,7 +127,7 @@ def text(state: Record, counts_from: int = 0) -> Text:
     return words.lines(heading, news, "", *rows, "", held, _discards_as_text(state))
 
 
-def _discards_as_text(state: Record) -> Text:
+def _discards_as_text(state: State) -> Text:
     """Each suit and then its ranks, so that all 27 cards fit one line."""
     labels = [words.LABELS[card] for card in discards(state)]
     suits = [
@@ -141,7 +141,7 @@ def _discards_as_text(state: Record) -> Text:
     return Text.assemble((" Discards ", words.STRONG), listed)
 
 
-def _grid_as_text(state: Record, counts_from: int) -> list[Text]:
+def _grid_as_text(state: State, counts_from: int) -> list[Text]:
     def arrow(side: int, line: int) -> Text:
         number = arrow_at(side, line)
         name, pointing = arrow_names(counts_from)[number], POINTING[side]
@@ -173,7 +173,7 @@ def _in_two_lines(name: str) -> list[str]:
     return [*textwrap.wrap(name, len(name) // 2 + 1, break_long_words=False), "", ""][:2]
 
 
-def picture(state: Record) -> Image:
+def picture(state: State) -> Image:
     canvas = Canvas()
     _draw_score(canvas, state)
     _draw_cards_aside(canvas, state)
@@ -182,7 +182,7 @@ def picture(state: Record) -> Image:
     return canvas.image
 
 
-def _draw_score(canvas: Canvas, state: Record) -> None:
+def _draw_score(canvas: Canvas, state: State) -> None:
     width = canvas.write(str(state["score"]), MARGIN, 84, 48)
     canvas.write(f"of {WINNING_SCORE}", MARGIN + width + 8, 84, 18, sprites.FAINT)
     if state["over"]:
@@ -195,7 +195,7 @@ def _draw_score(canvas: Canvas, state: Record) -> None:
         canvas.put(sprites.panel((round(PANEL_WIDTH * share), 10), ink, ink), MARGIN, 98)
 
 
-def _draw_cards_aside(canvas: Canvas, state: Record) -> None:
+def _draw_cards_aside(canvas: Canvas, state: State) -> None:
     table = state["table"]
     canvas.write("In hand", MARGIN, 148, 17)
     canvas.put(sprites.panel(CARD), MARGIN, 158)
@@ -224,7 +224,7 @@ def _draw_cards_aside(canvas: Canvas, state: Record) -> None:
         canvas.put(sprites.face(words.LABELS[card], DISCARD), left, top)
 
 
-def _draw_grid(canvas: Canvas, state: Record) -> None:
+def _draw_grid(canvas: Canvas, state: State) -> None:
     xs = [GRID_LEFT + CARD[0] // 2 + line * PITCH_X for line in range(SIZE)]
     ys = [GRID_TOP + CARD[1] // 2 + line * PITCH_Y for line in range(SIZE)]
     for cell, (card, just_moved) in enumerate(grid(state)):

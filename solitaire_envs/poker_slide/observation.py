@@ -4,7 +4,7 @@ import numpy as np
 
 from solitaire_envs.cards import FIRST_CARD, LAST_CARD, NO_CARD, Cards, rank_index, suit_of
 from solitaire_envs.compiled import as_index, as_int, copy, fill, kernel
-from solitaire_envs.game import POSSIBLE, Fault, Record
+from solitaire_envs.game import POSSIBLE, Fault, Observed
 from solitaire_envs.layout import Field, Layout
 from solitaire_envs.poker_slide.actions import RESERVES, SIZE
 from solitaire_envs.poker_slide.hands import HAND_NAMES, hand_of
@@ -19,6 +19,7 @@ from solitaire_envs.poker_slide.rules import (
     first_hidden,
     line_of,
 )
+from solitaire_envs.poker_slide.state import State
 
 # Ranks (ace first) and suits are one-hot, and all 0 where there is no card. Lines are rows first.
 FEATURES = Layout(
@@ -62,7 +63,7 @@ FAULTS = {
 
 
 @kernel
-def write_features(state: Record, features: Record) -> None:
+def write_features(state: State, features: Observed) -> None:
     table = state.table
     for row in range(SIZE):
         for column in range(SIZE):
@@ -85,7 +86,7 @@ def write_features(state: Record, features: Record) -> None:
 
 
 @kernel
-def write_cards(state: Record, cards: Record) -> None:
+def write_cards(state: State, cards: Observed) -> None:
     table = state.table
     copy(table.grid, cards.grid)
     cards.hand = table.in_hand
@@ -96,7 +97,7 @@ def write_cards(state: Record, cards: Record) -> None:
 
 
 @kernel
-def read_reserves(cards: Record, table: Table) -> Fault:
+def read_reserves(cards: Observed, table: Table) -> Fault:
     for reserve in range(RESERVES):
         card, state = cards.reserves[reserve], cards.reserve_state[reserve]
         if card < FIRST_CARD if state == FULL else card != NO_CARD:
@@ -116,7 +117,7 @@ def see(table: Table, card: int) -> None:
 
 
 @kernel
-def read_table(cards: Record, table: Table) -> Fault:
+def read_table(cards: Observed, table: Table) -> Fault:
     """Fill a table from a `"cards"` observation, with the unseen cards in order of their codes."""
     copy(cards.grid, table.grid)
     copy(cards.discarded, table.discarded)
@@ -155,12 +156,12 @@ def read_table(cards: Record, table: Table) -> Fault:
 
 
 @kernel
-def write_hidden(state: Record, hidden: Cards) -> None:
+def write_hidden(state: State, hidden: Cards) -> None:
     for place in range(first_hidden(state.table), STOCK):
         hidden[place] = state.table.stock[place]
 
 
 @kernel
-def read_hidden(hidden: Cards, state: Record) -> None:
+def read_hidden(hidden: Cards, state: State) -> None:
     for place in range(first_hidden(state.table), STOCK):
         state.table.stock[place] = hidden[place]

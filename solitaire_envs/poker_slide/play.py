@@ -1,29 +1,15 @@
 """Poker Slide for the adapters: an action in; a reward, the legal actions and the ending out."""
 
-import numpy as np
-
 from solitaire_envs.cards import NO_CARD, Cards
 from solitaire_envs.compiled import kernel
-from solitaire_envs.game import POSSIBLE, Fault, Record, outcome_fields, record
+from solitaire_envs.game import POSSIBLE, Fault, Observed
 from solitaire_envs.poker_slide import rules
-from solitaire_envs.poker_slide.actions import ACTIONS, NO_ACTION
+from solitaire_envs.poker_slide.actions import NO_ACTION
 from solitaire_envs.poker_slide.observation import read_table
-
-State = Record
-Settings = Record
+from solitaire_envs.poker_slide.state import Settings, State
 
 REWARDS = ("points", "win")
 POINTS_REWARD, WIN_REWARD = range(len(REWARDS))
-
-SETTINGS = record(("reward", np.int8))
-STATE = record(
-    *outcome_fields(ACTIONS),
-    # For the drawing: the last action, the card it played, and the card it discarded, if any.
-    ("last_action", np.int8),
-    ("last_card", np.int8),
-    ("last_dropped", np.int8),
-    ("table", rules.TABLE),
-)
 
 
 @kernel
@@ -44,7 +30,7 @@ def start(state: State, deck: Cards, settings: Settings) -> None:
 
 
 @kernel
-def read(cards: Record, state: State, settings: Settings) -> Fault:
+def read(cards: Observed, state: State, settings: Settings) -> Fault:
     fault = read_table(cards, state.table)
     if fault[0] == POSSIBLE:
         state.last_action = NO_ACTION

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import FIRST_CARD, NO_CARD, Cards
-from solitaire_envs.compiled import as_index, as_int, fill, kernel
-from solitaire_envs.game import Record, record
+from solitaire_envs.compiled import Record, as_index, as_int, field, fill, kernel
+from solitaire_envs.game import Array
 from solitaire_envs.poker_slide.actions import (
     ARROWS,
     FROM_STOCK,
@@ -16,8 +16,6 @@ from solitaire_envs.poker_slide.actions import (
     push_of,
 )
 from solitaire_envs.poker_slide.hands import POINTS, hand_of
-
-Table = Record
 
 CARDS = 52
 CELLS = SIZE * SIZE
@@ -44,17 +42,17 @@ ARROW_LINES = np.array(
     np.uint8,
 )
 
-TABLE = record(
-    ("grid", np.int8, (CELLS,)),  # Row by row.
-    ("hands", np.int8, (LINES,)),
-    ("in_hand", np.int8),  # The face-up stock card.
-    ("turns_left", np.int8),  # Stock cards not yet played, the face-up one included.
-    ("reserves", np.int8, (RESERVES,)),
-    ("reserve_states", np.int8, (RESERVES,)),
-    ("unseen", np.int8, (CARDS,)),  # 1 while face down in the stock, by `card - FIRST_CARD`.
-    ("discarded", np.int8, (CARDS,)),
-    ("stock", np.int8, (STOCK,)),
-)
+
+class Table(Record):
+    grid: Cards = field(np.int8, CELLS)  # Row by row.
+    hands: Array = field(np.int8, LINES)  # Each line's poker hand, rows first.
+    in_hand: int = field(np.int8)  # The face-up stock card.
+    turns_left: int = field(np.int8)  # Stock cards not yet played, the face-up one included.
+    reserves: Cards = field(np.int8, RESERVES)
+    reserve_states: Array = field(np.int8, RESERVES)  # `UNUSED`, `FULL` or `SPENT`.
+    unseen: Array = field(np.int8, CARDS)  # 1 while face down in the stock, by `card - FIRST_CARD`.
+    discarded: Array = field(np.int8, CARDS)  # 1 once it has dropped out, likewise.
+    stock: Cards = field(np.int8, STOCK)  # In dealing order, with the cards already played.
 
 
 @kernel

@@ -14,10 +14,11 @@ import numpy as np
 
 from solitaire_envs.cards import Cards, pack
 from solitaire_envs.checks.arguments import flag, one_of
-from solitaire_envs.game import Game, Hidden, Observation, Reader, Record
+from solitaire_envs.game import Game, Hidden, Observation, Reader
 from solitaire_envs.spider import observation, play, rules
 from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN
 from solitaire_envs.spider.observation import CARDS, FEATURES, OPEN_CARDS, OPEN_FEATURES
+from solitaire_envs.spider.state import BUSY_BYTES_WITH_HISTORY, Settings, State, StateWithHistory
 
 __all__ = ["CARDS", "FEATURES", "OPEN_CARDS", "OPEN_FEATURES", "define"]
 
@@ -37,8 +38,8 @@ def define(
     no_repeats, deal_on_empty = flag("no_repeats", no_repeats), flag("deal_on_empty", deal_on_empty)
     return Game(
         pack=pack(suits, copies=rules.FOUNDATIONS // suits),
-        state=play.STATE_WITH_HISTORY if no_repeats else play.STATE,
-        settings=np.array([(reward_kind, deal_on_empty, suits)], play.SETTINGS)[0],
+        state=StateWithHistory.dtype if no_repeats else State.dtype,
+        settings=np.array([(reward_kind, deal_on_empty, suits)], Settings.dtype)[0],
         rules={"no_repeats": no_repeats, "deal_on_empty": deal_on_empty},
         start=play.start_without_repeats if no_repeats else play.start,
         step=play.step_without_repeats if no_repeats else play.step,
@@ -50,13 +51,13 @@ def define(
         drawing="solitaire_envs.spider.drawing",
         notation="solitaire_envs.spider.notation",
         resign=RESIGN,
-        busy_bytes=play.BUSY_BYTES_WITH_HISTORY if no_repeats else None,
+        busy_bytes=BUSY_BYTES_WITH_HISTORY if no_repeats else None,
         hidden=Hidden(observation.HIDDEN, observation.write_hidden, observation.read_hidden, DEAL),
         reader=Reader(play.read_without_repeats if no_repeats else play.read, observation.FAULTS),
     )
 
 
-def _unseen(state: Record) -> list[Cards]:
+def _unseen(state: State) -> list[Cards]:
     table = state["table"]
     face_down = [column["cards"][: column["face_down"]] for column in table["columns"]]
     return [*face_down, table["stock"][rules.STOCK - int(table["deals_left"]) * COLUMNS :]]

@@ -3,25 +3,23 @@
 import numpy as np
 
 from solitaire_envs.cards import KING, NO_CARD, ONE_RANK, rank_of
-from solitaire_envs.compiled import as_int, kernel
-from solitaire_envs.game import Record, record
+from solitaire_envs.compiled import Record, as_int, field, kernel
+from solitaire_envs.game import Array
 
-Column = Record
-
-MOST_FACE_DOWN = 5
+MAX_FACE_DOWN = 5
 # Five face down, then six descending stretches of 13: the first card's, and each deal's.
 TALLEST = 83
 
-COLUMN = record(
-    ("height", np.int8),
-    ("face_down", np.int8),
+
+class Column(Record):
+    height: int = field(np.int8)
+    face_down: int = field(np.int8)
     # `settle` derives the next four from the cards; each is 0 in an empty column.
-    ("last", np.int8),  # The card at the open end.
-    ("run", np.int8),  # How many cards at the open end descend in one suit.
-    ("ordered", np.int8),  # How many descend in any suits.
-    ("links", np.int8),  # How many face-up cards lie on the next higher card of their suit.
-    ("cards", np.int8, (TALLEST,)),  # From the covered end; those past `height` mean nothing.
-)
+    last: int = field(np.int8)  # The card at the open end.
+    run: int = field(np.int8)  # How many cards at the open end descend in one suit.
+    ordered: int = field(np.int8)  # How many descend in any suits.
+    links: int = field(np.int8)  # How many face-up cards lie on the next higher of their suit.
+    cards: Array = field(np.int8, TALLEST)  # From the covered end; past `height` they mean nothing.
 
 
 @kernel

@@ -9,7 +9,6 @@ from rich.text import Text
 
 from solitaire_envs.drawing import sprites, words
 from solitaire_envs.drawing.canvas import HEIGHT, MARGIN, WIDTH, Canvas
-from solitaire_envs.game import Record
 from solitaire_envs.spider.actions import (
     COLUMNS,
     DEAL,
@@ -21,6 +20,7 @@ from solitaire_envs.spider.actions import (
 )
 from solitaire_envs.spider.column import follows_in_suit
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
+from solitaire_envs.spider.state import State
 
 COLUMN_WIDTH = 7
 # Past this many cards the top of the board may have left a terminal of 24 lines.
@@ -43,7 +43,7 @@ class Pile(NamedTuple):
     face_up: list[tuple[int, bool]]  # Each card, and whether it has just moved.
 
 
-def piles(state: Record) -> list[Pile]:
+def piles(state: State) -> list[Pile]:
     seen = []
     for index, column in enumerate(state["table"]["columns"]):
         cards = column["cards"][column["face_down"] : column["height"]].tolist()
@@ -53,7 +53,7 @@ def piles(state: Record) -> list[Pile]:
     return seen
 
 
-def _just_moved(state: Record) -> int:
+def _just_moved(state: State) -> int:
     """How many cards the last action laid on its target, unless they went on to a foundation."""
     if not NO_ACTION < state["last_action"] < DEAL:
         return 0
@@ -62,13 +62,13 @@ def _just_moved(state: Record) -> int:
     return count if ends_in_them and (column["ordered"] > count or column["height"] == count) else 0
 
 
-def foundations(state: Record) -> list[int]:
+def foundations(state: State) -> list[int]:
     """The ace on top of each foundation."""
     counts = state["table"]["foundations"]
     return [ace for ace, count in zip(words.ACES, counts, strict=True) for _ in range(count)]
 
 
-def last_move(state: Record, counts_from: int = 0) -> str:
+def last_move(state: State, counts_from: int = 0) -> str:
     action = int(state["last_action"])
     if action >= DEAL or action == NO_ACTION:
         return {NO_ACTION: "New game", DEAL: "Dealt ten cards", RESIGN: "Resigned"}[action]
@@ -77,7 +77,7 @@ def last_move(state: Record, counts_from: int = 0) -> str:
     return f"Moved {run} from column {source + counts_from} to {state['last_target'] + counts_from}"
 
 
-def ending(state: Record) -> str:
+def ending(state: State) -> str:
     if not state["over"]:
         return ""
     if state["won"]:
@@ -85,14 +85,14 @@ def ending(state: Record) -> str:
     return "Lost" if state["last_action"] == RESIGN else "Lost: no move is left"
 
 
-def text(state: Record, counts_from: int = 0) -> Text:
+def text(state: State, counts_from: int = 0) -> Text:
     rows = _side_by_side([_cells(pile) for pile in piles(state)], counts_from)
     if len(rows) - 1 > NUMBERS_AGAIN_AFTER:
         rows.append(rows[0])
     return words.lines(*_heading(state, counts_from), "", *rows)
 
 
-def text_within(state: Record, rows: int, counts_from: int = 0) -> Text:
+def text_within(state: State, rows: int, counts_from: int = 0) -> Text:
     """The board in at most `rows` lines, with the columns that are too long for that folded."""
     whole = text(state, counts_from)
     if whole.plain.count("\n") < rows:
@@ -103,7 +103,7 @@ def text_within(state: Record, rows: int, counts_from: int = 0) -> Text:
     return words.lines(*heading, *_side_by_side(columns, counts_from))
 
 
-def _heading(state: Record, counts_from: int) -> list[Text]:
+def _heading(state: State, counts_from: int) -> list[Text]:
     deals, aces = int(state["table"]["deals_left"]), foundations(state)
     stock = [words.back(2)] * deals + [Text.styled("··", words.FAINT)] * (DEALS - deals)
     suits = [words.LABELS[ace][-1] for ace in aces]
@@ -166,7 +166,7 @@ def _runs(pile: Pile) -> list[list[tuple[int, bool]]]:
     return runs
 
 
-def picture(state: Record) -> Image:
+def picture(state: State) -> Image:
     canvas = Canvas()
     _draw_heading(canvas, state)
     for index, pile in enumerate(piles(state)):
@@ -176,7 +176,7 @@ def picture(state: Record) -> Image:
     return canvas.image
 
 
-def _draw_heading(canvas: Canvas, state: Record) -> None:
+def _draw_heading(canvas: Canvas, state: State) -> None:
     deals, aces = int(state["table"]["deals_left"]), foundations(state)
     canvas.write(f"Stock: {words.plural(deals, 'deal')}", MARGIN, 34, 17)
     canvas.put(sprites.panel(SMALL_CARD), MARGIN, 44)

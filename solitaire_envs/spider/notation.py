@@ -21,7 +21,7 @@ from solitaire_envs.spider.column import Column, cards_that_fit
 from solitaire_envs.spider.instructions import instructions
 from solitaire_envs.spider.observation import CARDS, FAULTS, read_layout
 from solitaire_envs.spider.position_text import position_format
-from solitaire_envs.spider.rules import TABLE, Table, can_split, leftmost_empty, move_for
+from solitaire_envs.spider.rules import Table, can_split, leftmost_empty, move_for
 
 HELP = """\
 Build runs from king down to ace in one suit; eight of them win. A run of one
@@ -84,7 +84,7 @@ def _read_layout(observations: Array, tables: Array) -> Fault:
 
 def _table(observation: Array) -> Table:
     """What the player sees, as a table that the rules can read."""
-    tables = np.zeros(1, TABLE)
+    tables = Table.zeros()
     refuse_fault(FAULTS, _read_layout(CARDS.records(observation[None]), tables))
     return tables.view(np.recarray)[0]
 

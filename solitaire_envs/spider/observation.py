@@ -13,11 +13,11 @@ from solitaire_envs.cards import (
     suit_of,
 )
 from solitaire_envs.compiled import as_index, as_int, copy, fill, kernel
-from solitaire_envs.game import POSSIBLE, Fault, Record
+from solitaire_envs.game import POSSIBLE, Fault, Observed
 from solitaire_envs.layout import Field, Layout
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import (
-    MOST_FACE_DOWN,
+    MAX_FACE_DOWN,
     TALLEST,
     Column,
     follows_in_suit,
@@ -26,6 +26,7 @@ from solitaire_envs.spider.column import (
 )
 from solitaire_envs.spider.rules import CARDS as DECK_SIZE
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS, STOCK, Table
+from solitaire_envs.spider.state import State
 
 MAX_BURIED = 12  # Larger counts are cut to this, so that no feature dwarfs the others.
 
@@ -40,7 +41,7 @@ FEATURES = Layout(
     Field("run_length", (COLUMNS,), KING - 1),
     Field("ordered_length", (COLUMNS,), KING),
     Field("buried", (COLUMNS,), MAX_BURIED),  # Face-up cards under the ordered ones.
-    Field("face_down", (COLUMNS,), MOST_FACE_DOWN),
+    Field("face_down", (COLUMNS,), MAX_FACE_DOWN),
     Field("turns_up", (COLUMNS,), 1),  # The run lies on a face-down card.
     Field("empty", (COLUMNS,), 1),
     Field("deals_left", (DEALS + 1,), 1),  # One-hot.
@@ -55,7 +56,7 @@ CARDS = Layout(
 )
 
 # The hidden places: five for each column, covered card first, then the stock in dealing order.
-FIRST_IN_STOCK = COLUMNS * MOST_FACE_DOWN
+FIRST_IN_STOCK = COLUMNS * MAX_FACE_DOWN
 HIDDEN = FIRST_IN_STOCK + STOCK
 OPEN_FEATURES, OPEN_CARDS = FEATURES.with_hidden(HIDDEN), CARDS.with_hidden(HIDDEN)
 
@@ -65,7 +66,7 @@ FAULTS = {
     GAP: "column {number} has a gap between its cards",
     NO_SUCH_CARD: "column {number} has a code that is no card",
     BURIED_FACE_UP: "in column {number} a face-down card lies on a face-up one",
-    TOO_DEEP: f"column {{number}} has more than {MOST_FACE_DOWN} cards face down",
+    TOO_DEEP: f"column {{number}} has more than {MAX_FACE_DOWN} cards face down",
     NOT_TURNED: "the last card of column {number} is face down",
     WHOLE_RUN: "column {number} holds a run from king to ace, which belongs on a foundation",
     TOO_TALL: "column {number} has more cards out of order than the deals so far can have left",
@@ -75,7 +76,7 @@ FAULTS = {
 
 
 @kernel
-def write_features(state: Record, features: Record) -> None:
+def write_features(state: State, features: Observed) -> None:
     table = state.table
     for index in range(COLUMNS):
         column = table.columns[index]
@@ -107,7 +108,7 @@ def write_features(state: Record, features: Record) -> None:
 
 
 @kernel
-def write_cards(state: Record, cards: Record) -> None:
+def write_cards(state: State, cards: Observed) -> None:
     table = state.table
     for index in range(COLUMNS):
         column = table.columns[index]
@@ -115,7 +116,7 @@ def write_cards(state: Record, cards: Record) -> None:
         # Whole columns, then covered: work of a fixed length costs less than a loop over the cards.
         copy(column.cards, shown)
         fill(shown[column.height :], NO_CARD)
-        for place in range(MOST_FACE_DOWN):
+        for place in range(MAX_FACE_DOWN):
             shown[place] = FACE_DOWN if place < column.face_down else shown[place]
     cards.deals_left = table.deals_left
     copy(table.foundations, cards.foundations)
@@ -144,14 +145,14 @@ def read_column(shown: Cards, deals_left: int, column: Column) -> int:
         if place + rank_of(card) + deals_left * KING > TALLEST:
             return TOO_TALL
         put(column, card)
-    if column.face_down > MOST_FACE_DOWN:
+    if column.face_down > MAX_FACE_DOWN:
         return TOO_DEEP
     measure(column)
     return NOT_TURNED if column.last == FACE_DOWN else POSSIBLE
 
 
 @kernel
-def read_layout(cards: Record, table: Table) -> Fault:
+def read_layout(cards: Observed, table: Table) -> Fault:
     """Fill all of a table but `unseen` and the stock, which takes no knowledge of the deck."""
     table.deals_left = cards.deals_left
     table.completed = table.face_down = 0
@@ -170,7 +171,7 @@ def read_layout(cards: Record, table: Table) -> Fault:
 
 
 @kernel
-def read_table(cards: Record, suits: int, table: Table) -> Fault:
+def read_table(cards: Observed, suits: int, table: Table) -> Fault:
     """Fill a table from a `"cards"` observation, with `FACE_DOWN` for each hidden card."""
     fault = read_layout(cards, table)
     if fault[0] != POSSIBLE:
@@ -206,20 +207,20 @@ def hide_unseen(table: Table) -> None:
 
 
 @kernel
-def write_hidden(state: Record, hidden: Cards) -> None:
+def write_hidden(state: State, hidden: Cards) -> None:
     table = state.table
     for index in range(COLUMNS):
         for place in range(table.columns[index].face_down):
-            hidden[index * MOST_FACE_DOWN + place] = table.columns[index].cards[place]
+            hidden[index * MAX_FACE_DOWN + place] = table.columns[index].cards[place]
     for place in range(STOCK - table.deals_left * COLUMNS, STOCK):
         hidden[FIRST_IN_STOCK + place] = table.stock[place]
 
 
 @kernel
-def read_hidden(hidden: Cards, state: Record) -> None:
+def read_hidden(hidden: Cards, state: State) -> None:
     table = state.table
     for index in range(COLUMNS):
         for place in range(table.columns[index].face_down):
-            table.columns[index].cards[place] = hidden[index * MOST_FACE_DOWN + place]
+            table.columns[index].cards[place] = hidden[index * MAX_FACE_DOWN + place]
     for place in range(STOCK - table.deals_left * COLUMNS, STOCK):
         table.stock[place] = hidden[FIRST_IN_STOCK + place]

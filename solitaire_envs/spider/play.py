@@ -1,16 +1,12 @@
 """Spider as the adapters play it: an action in; a reward, the legal actions and the ending out."""
 
-import numpy as np
-
 from solitaire_envs.cards import FACE_DOWN, KING, NO_CARD, Cards
 from solitaire_envs.compiled import as_int, fill, kernel
-from solitaire_envs.game import POSSIBLE, Fault, Record, outcome_fields, record
+from solitaire_envs.game import POSSIBLE, Fault, Observed
 from solitaire_envs.spider import masks, repeats, rules
-from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, NO_ACTION, RESIGN
+from solitaire_envs.spider.actions import COLUMNS, DEAL, NO_ACTION, RESIGN
 from solitaire_envs.spider.observation import hide_unseen, read_table
-
-State = Record
-Settings = Record
+from solitaire_envs.spider.state import Settings, State, StateWithHistory
 
 REWARDS = ("foundations", "win", "shaped", "points")
 FOUNDATIONS_REWARD, WIN_REWARD, SHAPED_REWARD, POINTS_REWARD = range(len(REWARDS))
@@ -18,21 +14,6 @@ POINTS_A_FOUNDATION = 100
 # Powers of two, so that the rewards of a loop cancel exactly, in float32 too.
 WORTH_OF_CARD_TURNED = 1 / 8
 WORTH_OF_LINK = 1 / 16
-
-SETTINGS = record(("reward", np.int8), ("deal_on_empty", np.bool_), ("suits", np.int8))
-_FIELDS = [
-    *outcome_fields(ACTIONS),
-    # For the drawing: the last action and, if it was a move, its target, count and lowest card.
-    ("last_action", np.int16),
-    ("last_target", np.int8),
-    ("last_count", np.int8),
-    ("last_card", np.int8),
-    ("table", rules.TABLE),
-]
-STATE = record(*_FIELDS)
-STATE_WITH_HISTORY = record(*_FIELDS, ("history", repeats.HISTORY))
-# All but the transposition table, which comes last and which a step mostly skips.
-BUSY_BYTES_WITH_HISTORY = STATE_WITH_HISTORY.itemsize - repeats.HISTORY["transpositions"].itemsize
 
 
 @kernel
@@ -71,7 +52,7 @@ def start(state: State, deck: Cards, settings: Settings) -> None:
 
 
 @kernel
-def read(cards: Record, state: State, settings: Settings) -> Fault:
+def read(cards: Observed, state: State, settings: Settings) -> Fault:
     fault = read_table(cards, as_int(settings.suits), state.table)
     if fault[0] == POSSIBLE:
         hide_unseen(state.table)
@@ -107,21 +88,21 @@ def step(state: State, action: int, settings: Settings) -> float:
 
 
 @kernel
-def forbid_repeats(state: State, settings: Settings) -> None:
+def forbid_repeats(state: StateWithHistory, settings: Settings) -> None:
     if not state.over:
         can_move = repeats.unmark_repeats(state.history, state.table, state.legal)
         offer_deal_and_resign(state, settings, can_move)
 
 
 @kernel
-def start_without_repeats(state: State, deck: Cards, settings: Settings) -> None:
+def start_without_repeats(state: StateWithHistory, deck: Cards, settings: Settings) -> None:
     # Every opening move turns a card up, so there is nothing to unmark.
     start(state, deck, settings)
     repeats.start_afresh(state.history, state.table)
 
 
 @kernel
-def read_without_repeats(cards: Record, state: State, settings: Settings) -> Fault:
+def read_without_repeats(cards: Observed, state: StateWithHistory, settings: Settings) -> Fault:
     fault = read(cards, state, settings)
     if fault[0] == POSSIBLE:
         repeats.start_afresh(state.history, state.table)
@@ -130,7 +111,7 @@ def read_without_repeats(cards: Record, state: State, settings: Settings) -> Fau
 
 
 @kernel
-def step_without_repeats(state: State, action: int, settings: Settings) -> float:
+def step_without_repeats(state: StateWithHistory, action: int, settings: Settings) -> float:
     history, table = state.history, state.table
     completed, face_down = table.completed, table.face_down
     source = repeats.note_move(history, table, action) if action < DEAL else rules.NO_COLUMN

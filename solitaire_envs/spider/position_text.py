@@ -37,7 +37,7 @@ from solitaire_envs.game import Array
 from solitaire_envs.notation import Position, PositionFormat
 from solitaire_envs.spider import solvitaire
 from solitaire_envs.spider.actions import COLUMNS
-from solitaire_envs.spider.column import MOST_FACE_DOWN, TALLEST, follows_in_rank
+from solitaire_envs.spider.column import MAX_FACE_DOWN, TALLEST, follows_in_rank
 from solitaire_envs.spider.observation import CARDS, FIRST_IN_STOCK, HIDDEN
 from solitaire_envs.spider.rules import CARDS as DECK_SIZE
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS, LAID_OUT, STOCK
@@ -61,7 +61,7 @@ def write(observation: Array, hidden: Cards | None, counts_from: int) -> str:
     text = ""
     for index, column in enumerate(seen["columns"]):
         words = [
-            _face_down(known[index * MOST_FACE_DOWN + place]) if card == FACE_DOWN else NAMES[card]
+            _face_down(known[index * MAX_FACE_DOWN + place]) if card == FACE_DOWN else NAMES[card]
             for place, card in enumerate(column[column != NO_CARD].tolist())
         ]
         text += written_line(index + counts_from, words)
@@ -191,8 +191,8 @@ def _position_of(table: WrittenTable, pack: Cards) -> Position:
         seen["columns"][index, : len(cards)] = [
             FACE_DOWN if c.face_down else code(c) for c in cards
         ]
-        for place, card in enumerate(cards[:MOST_FACE_DOWN]):
-            hidden[index * MOST_FACE_DOWN + place] = code(card) if card.face_down else NO_CARD
+        for place, card in enumerate(cards[:MAX_FACE_DOWN]):
+            hidden[index * MAX_FACE_DOWN + place] = code(card) if card.face_down else NO_CARD
     stock = table.stock.cards
     hidden[HIDDEN - len(stock) :] = [code(card) for card in stock]
     seen["deals_left"][...] = len(stock) // COLUMNS

@@ -8,26 +8,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import FACE_DOWN, KING, ONE_RANK
-from solitaire_envs.compiled import as_index, as_int, fill, kernel, lowest_bit, scramble
-from solitaire_envs.game import Record, record
+from solitaire_envs.compiled import (
+    Record,
+    as_index,
+    as_int,
+    field,
+    fill,
+    kernel,
+    lowest_bit,
+    scramble,
+)
+from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import COLUMNS, DEAL, move_action, move_of, split_action
 from solitaire_envs.spider.column import TALLEST, Column, cards_that_fit
 from solitaire_envs.spider.rules import Table, leftmost_empty, move_for
 
-History = Record
-
 MOVE_LIMIT = 256
 SLOTS = 512
 
-HISTORY = record(
-    ("moves", np.int16),  # Since the last card turned up, deal or foundation.
-    ("key", np.uint64),
-    ("column_keys", np.uint64, (COLUMNS,)),
-    ("scrambled", np.uint64, (COLUMNS,)),
-    ("taken", np.uint8, (SLOTS // 8,)),  # A bit a slot, so that most look-ups stay in the cache.
+
+class History(Record):
+    moves: int = field(np.int16)  # Since the last card turned up, deal or foundation.
+    key: np.uint64 = field(np.uint64)  # Of the position: the sum of `scrambled`.
+    column_keys: Array = field(np.uint64, COLUMNS)
+    scrambled: Array = field(np.uint64, COLUMNS)  # The same, mixed.
+    taken: Array = field(np.uint8, SLOTS // 8)  # A bit a slot, so most look-ups stay in the cache.
     # The transposition table: positions' keys, openly addressed and at most half full.
-    ("transpositions", np.uint64, (SLOTS,)),
-)
+    transpositions: Array = field(np.uint64, SLOTS)
+
 
 _BASE = 0xD1342543DE82EF95
 PLACE_KEYS = np.array([pow(_BASE, place + 1, 2**64) for place in range(TALLEST + 1)], np.uint64)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from solitaire_envs.cards import FIRST_CARD, KING, NO_CARD, Cards, rank_of, suit_of
-from solitaire_envs.compiled import as_index, as_int, copy, fill, kernel
-from solitaire_envs.game import Record, record
+from solitaire_envs.compiled import Record, Records, as_index, as_int, copy, field, fill, kernel
+from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import (
     COLUMNS,
     FIRST_SPLIT,
@@ -12,7 +12,6 @@ from solitaire_envs.spider.actions import (
     split_of,
 )
 from solitaire_envs.spider.column import (
-    COLUMN,
     Column,
     cards_that_fit,
     put,
@@ -21,8 +20,6 @@ from solitaire_envs.spider.column import (
     take_run,
 )
 
-Table = Record
-
 CARDS = 104
 DEALS = 5
 STOCK = DEALS * COLUMNS
@@ -30,19 +27,19 @@ LAID_OUT = CARDS - STOCK
 FOUNDATIONS = 8
 NO_COLUMN = -1
 
-TABLE = record(
-    ("deals_left", np.int8),
-    ("completed", np.int8),  # Foundations in all.
-    ("face_down", np.int8),  # In all columns.
-    ("foundations", np.int8, (4,)),  # By suit.
-    ("unseen", np.int8, (52,)),  # Copies face down or in the stock, by `card - FIRST_CARD`.
+
+class Table(Record):
+    deals_left: int = field(np.int8)
+    completed: int = field(np.int8)  # Foundations in all.
+    face_down: int = field(np.int8)  # In all columns.
+    foundations: Array = field(np.int8, 4)  # By suit.
+    unseen: Array = field(np.int8, 52)  # Copies face down or in the stock, by `card - FIRST_CARD`.
     # Sets of columns, a bit each, that `masks.find_targets` keeps.
-    ("empty", np.uint16),
-    ("ending_up_to", np.uint16, (KING + 2,)),  # By rank: those whose last card is no higher.
-    ("targets", np.uint16, (COLUMNS,)),  # By source: those that some of its run can move to.
-    ("columns", COLUMN, (COLUMNS,)),
-    ("stock", np.int8, (STOCK,)),
-)
+    empty: int = field(np.uint16)
+    ending_up_to: Array = field(np.uint16, KING + 2)  # By rank: those whose last card is no higher.
+    targets: Array = field(np.uint16, COLUMNS)  # By source: those that some of its run can move to.
+    columns: Records[Column] = field(Column, COLUMNS)
+    stock: Cards = field(np.int8, STOCK)  # In dealing order, with the cards already dealt.
 
 
 @kernel

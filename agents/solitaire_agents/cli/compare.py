@@ -16,10 +16,10 @@ from solitaire_agents.cli.output import (
     title_text,
     with_interval,
 )
+from solitaire_agents.console.printable import printable
 from solitaire_agents.evaluation import comparison
 from solitaire_agents.records.coverage import deals_text
 from solitaire_agents.records.lines import strict_json
-from solitaire_agents.records.printable import printable
 from solitaire_envs.errors import InputError
 
 ROW_NAMES = [

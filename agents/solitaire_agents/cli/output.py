@@ -13,9 +13,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
+from solitaire_agents.console.printable import printable
 from solitaire_agents.interface.agent import AGENT_ENV_KWARGS
 from solitaire_agents.records import VerificationError
-from solitaire_agents.records.printable import printable
 
 SECONDS_BETWEEN_LOG_LINES = 30
 FALSE_CLAIM = 1  # The exit status.

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from solitaire_agents.cli import options, showing
-from solitaire_agents.records.printable import printable
+from solitaire_agents.console.printable import printable
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import DEAL_SETS
 

@@ -8,7 +8,7 @@ import typer
 
 from solitaire_agents.cli import showing
 from solitaire_agents.cli.output import exit_on_false_claim, player_text, settings_text
-from solitaire_agents.records.printable import printable
+from solitaire_agents.console.printable import printable
 from solitaire_envs.errors import InputError
 
 if TYPE_CHECKING:

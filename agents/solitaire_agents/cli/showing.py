@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from solitaire_agents.records.printable import printable
+from solitaire_agents.console.printable import printable
 from solitaire_agents.registry.descriptions import description_of
 from solitaire_envs.errors import InputError
 

@@ -9,7 +9,7 @@ import typer
 from solitaire_agents.cli import options
 from solitaire_agents.cli.output import print_table, progress_bar
 from solitaire_agents.cli.pasting import command_line
-from solitaire_agents.records.printable import printable
+from solitaire_agents.console.printable import printable
 
 INTERRUPTED = 130
 INIT_HELP = (

@@ -1,22 +1,29 @@
 """Rows of named numbers that compiled code writes and a network reads."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from solitaire_envs.compiled import Record
+
 NEVER = -1e8  # The logit of an action that is not to be taken; finite, so that 0 times it is 0.
 
 
-def row_of(**parts: int | np.dtype) -> np.dtype:
-    """A record of floats. Each part is another such record, or the size of a large value."""
-    sizes = [size for part in parts.values() for size in _sizes(part)]
-    fields = [(name, np.float32 if isinstance(part, int) else part) for name, part in parts.items()]
-    return np.dtype(np.dtype(fields), metadata={"sizes": sizes})
+def feature(size: int) -> Any:
+    """A field of a row, which is a `Record` of such floats and of other rows.
+
+    `size` is that of a large value.
+    """
+    return np.dtype(np.float32, metadata={"size": size})
 
 
-def _sizes(part: int | np.dtype) -> list[int]:
-    return [part] if isinstance(part, int) else part.metadata["sizes"]  # type: ignore[index]
+def _sizes(part: np.dtype) -> list[int]:
+    if part.metadata:
+        return [part.metadata["size"]]
+    return [size for name in part.names or () for size in _sizes(part[name])]
 
 
 def as_matrix(rows: NDArray[np.void], device: torch.device) -> Tensor:
@@ -26,13 +33,13 @@ def as_matrix(rows: NDArray[np.void], device: torch.device) -> Tensor:
 
 
 class RowLayer(nn.Linear):
-    """A linear layer over a `row_of`, each of whose numbers counts relative to its size."""
+    """A linear layer over a row, each of whose numbers counts relative to its size."""
 
     scale: Tensor
 
-    def __init__(self, row: np.dtype, width: int) -> None:
-        super().__init__(len(_sizes(row)), width)
-        self.register_buffer("scale", 1 / torch.tensor(_sizes(row)), persistent=False)
+    def __init__(self, row: type[Record], width: int) -> None:
+        super().__init__(len(_sizes(row.dtype)), width)
+        self.register_buffer("scale", 1 / torch.tensor(_sizes(row.dtype)), persistent=False)
 
     def forward(self, rows: Tensor) -> Tensor:
         # Scaling the weights costs far less than scaling the rows.

@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from solitaire_agents.console.printable import printable
 from solitaire_agents.learning.curve import curve_picture, curve_table
 from solitaire_agents.learning.logs import event_files
 from solitaire_agents.learning.settings import Settings
@@ -23,7 +24,6 @@ from solitaire_agents.learning.weights import (
     read_settings,
     read_weights,
 )
-from solitaire_agents.records.printable import printable
 from solitaire_agents.storage.atomic import write_whole
 from solitaire_agents.storage.locks import open_locked
 from solitaire_envs.errors import InputError

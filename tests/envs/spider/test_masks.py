@@ -24,7 +24,7 @@ def mark(tables, legal):
 @settings(max_examples=100)
 @given(tables)
 def test_the_mask_has_exactly_the_moves_that_the_rules_allow(columns):
-    tables, legal = np.zeros(1, rules.TABLE), np.ones(ACTIONS, np.int8)
+    tables, legal = rules.Table.zeros(), np.ones(ACTIONS, np.int8)
     table = tables.view(np.recarray)[0]
     for column, cards in zip(table.columns, columns, strict=True):
         for last, count in cards:

@@ -14,7 +14,7 @@ from solitaire_envs.poker_slide import CARDS
 from solitaire_envs.poker_slide.actions import ACTIONS, FROM_STOCK, TO_RESERVE, push_of
 from solitaire_envs.poker_slide.hands import POINTS, hand_of
 from solitaire_envs.poker_slide.observation import FAULTS, read_table
-from solitaire_envs.poker_slide.rules import CELLS, LINES, TABLE, Table, line_of, push
+from solitaire_envs.poker_slide.rules import CELLS, LINES, Table, line_of, push
 
 
 @kernel
@@ -60,6 +60,6 @@ class GreedyPokerSlide:
         seen = CARDS.records(observations)
         actions = np.zeros(len(seen), np.int64)
         masks = checked_masks(masks, len(seen), ACTIONS)
-        game, fault = choose(seen, masks, np.zeros(1, TABLE), np.empty(CELLS, np.int8), actions)
+        game, fault = choose(seen, masks, Table.zeros(), np.empty(CELLS, np.int8), actions)
         refuse_fault(FAULTS, fault, game, len(seen))
         return actions

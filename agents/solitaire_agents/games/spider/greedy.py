@@ -16,12 +16,12 @@ from solitaire_agents.interface.agent import Scratch, checked_masks, new_games
 from solitaire_envs.cards import rank_of, suit_count, suit_of
 from solitaire_envs.compiled import entry, kernel
 from solitaire_envs.for_agents import load_game
-from solitaire_envs.game import POSSIBLE, Array, Fault, Record, refuse_fault
+from solitaire_envs.game import POSSIBLE, Array, Fault, Observed, refuse_fault
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import ACTIONS, DEAL, NO_ACTION, RESIGN
 from solitaire_envs.spider.column import Column
 from solitaire_envs.spider.observation import FAULTS, TOO_MANY, read_table
-from solitaire_envs.spider.rules import TABLE, Table, move_for
+from solitaire_envs.spider.rules import Table, move_for
 
 # The kinds of move, worst first.
 USELESS, FILLS, LENGTHENS, DIGS, STACKS, JOINS = range(6)
@@ -59,7 +59,7 @@ def best_move(table: Table, legal: Array, filling: bool) -> tuple[int, int]:
 
 
 @kernel
-def read_of_any_id(cards: Record, suits: int, table: Table) -> Fault:
+def read_of_any_id(cards: Observed, suits: int, table: Table) -> Fault:
     """Greedy plays the cards of any Spider id. If they fit none, the fault is that of `suits`."""
     fault = read_table(cards, suits, table)
     if fault[0] == TOO_MANY:
@@ -91,7 +91,7 @@ class GreedySpider:
     def __init__(self, env_id: str, seed: int = 0) -> None:
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
         self._suits = suit_count(load_game(env_id).pack)
-        self._tables = Scratch(np.zeros, 1, TABLE)
+        self._tables = Scratch(Table.zeros)
         # Guarded by the scratch but not in it, so that a copy plays on as the original would.
         self._filling = np.empty(0, np.bool_)
 

@@ -10,10 +10,12 @@ import pytest
 
 from reference import poker_slide as reference
 from solitaire_agents import evaluate, make
-from solitaire_agents.games.poker_slide.planner import features, rollouts, storage
+from solitaire_agents.games.poker_slide.planner import rollouts
 from solitaire_agents.games.poker_slide.planner.agent import GAME, PokerSlidePlanner
 from solitaire_agents.games.poker_slide.planner.orientations import TRANSPOSED, both_orientations
-from solitaire_agents.games.poker_slide.planner.plan import Planner, exact_nodes
+from solitaire_agents.games.poker_slide.planner.planner import Planner, exact_nodes
+from solitaire_agents.games.poker_slide.planner.value import features
+from solitaire_agents.games.poker_slide.planner.value import weights as storage
 from solitaire_agents.records import read_games
 from solitaire_envs import deck
 from solitaire_envs.cards import CODES

@@ -1,8 +1,12 @@
+import runpy
+
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from solitaire_agents.games.poker_slide.planner import features, learning, shapes, storage, train
+from solitaire_agents.games.poker_slide.planner.training import learning, train
+from solitaire_agents.games.poker_slide.planner.value import features, shapes
+from solitaire_agents.games.poker_slide.planner.value import weights as storage
 from solitaire_envs.checks.arguments import DEAL_SETS
 
 
@@ -48,23 +52,30 @@ def test_only_training_deals_are_played_and_none_twice(seed, tmp_path, monkeypat
         (["--seed", "-1"], "seed must be"),
     ],
 )
-def test_the_command_refuses_another_run_and_keeps_this_one(arguments, message, tmp_path, capsys):
-    train.main(["--out", str(tmp_path), "--games", "5"])
+def test_the_command_refuses_another_run_and_keeps_this_one(
+    arguments, message, tmp_path, capsys, monkeypatch
+):
+    train.train(tmp_path, 5)
+    monkeypatch.setattr("sys.argv", ["train", str(tmp_path), *arguments])
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(SystemExit, match="2"):
-        train.main(["--out", str(tmp_path), *arguments])
+        runpy.run_module(train.__package__)
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_the_shipped_tables_are_small_and_of_the_default_run():
-    _, notes = storage.read(storage.SHIPPED, features.TABLE_SHAPES)
-    assert (notes["games"], notes["seed"], notes["version"]) == (str(train.GAMES), "0", "1")
+    _, metadata = storage.read_arrays(storage.SHIPPED, features.TABLE_SHAPES)
+    assert (metadata["games"], metadata["seed"], metadata["version"]) == (
+        str(train.GAMES),
+        "0",
+        "1",
+    )
     assert storage.SHIPPED.stat().st_size < 4_500_000
 
 
 @pytest.mark.parametrize(
-    ("array", "notes", "message"),
+    ("array", "metadata", "message"),
     [
         ([1.0, 2.0], {"version": "2"}, "has format '2'.*upgrade"),
         ([1.0, 2.0], {"format": "other"}, "not a file of the Poker Slide planner"),
@@ -72,11 +83,11 @@ def test_the_shipped_tables_are_small_and_of_the_default_run():
         ([1.0, np.nan], {}, "not finite"),
     ],
 )
-def test_a_wrong_file_is_refused(array, notes, message, tmp_path):
-    notes = {"format": storage.FORMAT, "version": "1", **notes}
-    save_file({"weights": np.array(array)}, tmp_path / "file", notes)
+def test_a_wrong_file_is_refused(array, metadata, message, tmp_path):
+    metadata = {"format": storage.FORMAT, "version": "1", **metadata}
+    save_file({"weights": np.array(array)}, tmp_path / "file", metadata)
     with pytest.raises(ValueError, match=message):
-        storage.read(tmp_path / "file", {"weights": (2,)})
+        storage.read_arrays(tmp_path / "file", {"weights": (2,)})
 
 
 def test_a_cut_file_is_refused(tmp_path):

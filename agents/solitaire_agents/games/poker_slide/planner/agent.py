@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.poker_slide.planner.plan import Planner
-from solitaire_agents.games.poker_slide.planner.storage import shipped_weights
+from solitaire_agents.games.poker_slide.planner.planner import Planner
+from solitaire_agents.games.poker_slide.planner.value.weights import shipped_weights
 from solitaire_agents.interface.agent import checked_masks
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import one_of, positive_number, read_states, whole_number

@@ -13,7 +13,7 @@ TRANSPOSED = np.append(np.arange(0, TO_RESERVE, ARROWS)[:, None] + _arrows, TO_R
 
 def both_orientations(table: rules.Table) -> NDArray[np.void]:
     """A copy of the table, then one with its grid transposed."""
-    tables = np.full(2, table, rules.TABLE)
+    tables = np.full(2, table, rules.Table.dtype)
     tables["grid"][1] = table["grid"].reshape(SIZE, SIZE).T.ravel()
     tables["hands"][1] = np.concatenate([table["hands"][SIZE:], table["hands"][:SIZE]])
     return tables

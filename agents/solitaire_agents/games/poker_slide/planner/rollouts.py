@@ -9,21 +9,22 @@ import itertools
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.poker_slide.planner.features import Shapes, Weights
 from solitaire_agents.games.poker_slide.planner.search import (
-    Records,
+    Node,
     Search,
     ends_turn,
     greedy_play,
     work_arrays,
 )
-from solitaire_agents.games.poker_slide.planner.shapes import SHAPES
-from solitaire_envs.compiled import entry, shuffled
+from solitaire_agents.games.poker_slide.planner.value.features import Shapes, Weights
+from solitaire_agents.games.poker_slide.planner.value.shapes import SHAPES
+from solitaire_envs.compiled import Records, entry, shuffled
+from solitaire_envs.game import Array
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import ACTIONS
 from solitaire_envs.poker_slide.rules import STOCK
 
-MOST_CANDIDATES = 16
+MAX_CANDIDATES = 16
 DEPTHS = (1, 3, 6, 12)  # Of the first sweeps; the later ones are as deep as the last.
 NODES_A_TURN = 1.35  # A play from a reserve opens a second node.
 # How far behind the best a candidate may be after the first sweep, in points for each unseen card.
@@ -37,8 +38,8 @@ def _sweep(
     weights: Weights,
     shapes: Shapes,
     search: Search,
-    tables: Records,
-    nodes: Records,
+    tables: Records[rules.Table],
+    nodes: Records[Node],
     start: rules.Table,
     action: int,
     order: NDArray[np.int8],
@@ -60,7 +61,7 @@ def _sweep(
 
 
 def best_by_rollouts(
-    weights: Weights, starts: Records, candidates: NDArray[np.int64], budget: float
+    weights: Weights, starts: Array, candidates: NDArray[np.int64], budget: float
 ) -> int:
     """The candidate with the most points, by sweeps on ever fewer of them.
 
@@ -74,7 +75,7 @@ def best_by_rollouts(
     cards = starts["stock"][0, STOCK - unseen :]
     changes, samples = np.zeros((len(candidates), DEPTHS[-1])), np.zeros(DEPTHS[-1])
     prior = SHRINKAGE * np.arange(DEPTHS[-1]) ** 2
-    ranking = np.arange(len(candidates))[:MOST_CANDIDATES]
+    ranking = np.arange(len(candidates))[:MAX_CANDIDATES]
     for sweep in itertools.count():
         depth = min(DEPTHS[min(sweep, len(DEPTHS) - 1)], unseen)
         cost = NODES_A_TURN * unseen * depth

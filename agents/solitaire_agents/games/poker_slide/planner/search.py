@@ -7,24 +7,19 @@ unseen cards in any order: each is brought to the front in turn.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from solitaire_agents.games.poker_slide.planner.features import Shapes, Weights
-from solitaire_agents.games.poker_slide.planner.value import (
+from solitaire_agents.games.poker_slide.planner.value.features import Shapes, Weights
+from solitaire_agents.games.poker_slide.planner.value.ratings import (
     UNRATED,
     rate_plays,
     score_last_plays,
 )
-from solitaire_agents.games.poker_slide.planner.workspace import WORKSPACE
-from solitaire_envs.compiled import as_int, kernel
-from solitaire_envs.game import Record, record
+from solitaire_agents.games.poker_slide.planner.value.workspace import Workspace
+from solitaire_envs.compiled import Record, Records, as_int, field, kernel
+from solitaire_envs.game import Array
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import ACTIONS, ARROWS, RESERVES, TO_RESERVE
 from solitaire_envs.poker_slide.rules import STOCK, WINNING_SCORE
-
-Search = Record
-Node = Record
-Records = NDArray[np.void]
 
 LEVELS = STOCK + RESERVES + 1
 NO_LIMIT = 2**62
@@ -32,32 +27,33 @@ NO_LIMIT = 2**62
 SPREAD_BY_UNSEEN = 4.0 * np.sqrt(np.arange(STOCK)) + 0.01
 POINT_IN_WINS = 1e-9  # Points break ties between equal chances.
 
-NODE = record(
-    ("depth", np.int64),  # Cards still to be drawn below this node.
-    ("count", np.int64),
-    ("tried", np.int64),
-    ("drawn", np.int64),  # Outcomes of the play being tried that are in `total`.
-    ("total", np.float64),
-    ("values", np.float64, (ACTIONS,)),  # In the order of `plays`.
-    ("ratings", np.float32, (ACTIONS,)),  # By action.
-    ("plays", np.int64, (ACTIONS,)),
-    ("legal", np.int8, (ACTIONS,)),
-)
-SEARCH = record(
-    ("workspace", WORKSPACE),
-    ("width", np.int64),  # The most plays that a node tries,
-    ("margin", np.float64),  # and how many points below the best they may be rated.
-    ("opened", np.int64),
-    ("to_win", np.bool_),
-    ("exact", np.bool_),  # Try every play, and rate none.
-)
+
+class Node(Record):
+    depth: int = field(np.int64)  # Cards still to be drawn below this node.
+    count: int = field(np.int64)  # Of `plays`.
+    tried: int = field(np.int64)  # How many of those have a value.
+    drawn: int = field(np.int64)  # How many outcomes of the play being tried are known,
+    total: float = field(np.float64)  # and the sum of their values.
+    values: Array = field(np.float64, ACTIONS)  # In the order of `plays`.
+    ratings: Array = field(np.float32, ACTIONS)  # By action.
+    plays: Array = field(np.int64, ACTIONS)  # The actions worth trying.
+    legal: Array = field(np.int8, ACTIONS)
 
 
-def work_arrays() -> tuple[Search, Records, Records]:
+class Search(Record):
+    workspace: Workspace = field(Workspace)
+    width: int = field(np.int64)  # The most plays that a node tries,
+    margin: float = field(np.float64)  # and how many points below the best they may be rated.
+    opened: int = field(np.int64)  # Nodes so far.
+    to_win: bool = field(np.bool_)  # Maximise the chance of a win, and not the points.
+    exact: bool = field(np.bool_)  # Try every play, and rate none.
+
+
+def work_arrays() -> tuple[Search, Array, Array]:
     """A search's settings and scratch space, its tables and its nodes."""
-    search = np.zeros(1, SEARCH)[0]
+    search = Search.zeros()[0]
     search["width"] = 1
-    return search, np.zeros(LEVELS, rules.TABLE), np.zeros(LEVELS, NODE)
+    return search, rules.Table.zeros(LEVELS), Node.zeros(LEVELS)
 
 
 @kernel
@@ -149,7 +145,12 @@ def add_outcome(table: rules.Table, node: Node, value: float) -> None:
 
 @kernel
 def try_plays(
-    weights: Weights, shapes: Shapes, search: Search, tables: Records, nodes: Records, limit: int
+    weights: Weights,
+    shapes: Shapes,
+    search: Search,
+    tables: Records[rules.Table],
+    nodes: Records[Node],
+    limit: int,
 ) -> None:
     """Value the plays of the open node at level 0, or as many as `limit` opened nodes allow."""
     level = 0
@@ -177,7 +178,11 @@ def try_plays(
 
 @kernel
 def greedy_play(
-    weights: Weights, shapes: Shapes, search: Search, tables: Records, nodes: Records
+    weights: Weights,
+    shapes: Shapes,
+    search: Search,
+    tables: Records[rules.Table],
+    nodes: Records[Node],
 ) -> tuple[int, float]:
     """The best action at level 0 with no card drawn ahead, and its value."""
     root = nodes[0]

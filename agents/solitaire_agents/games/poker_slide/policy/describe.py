@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.baselines.bits import EVERY_CARD, bit
-from solitaire_agents.games.poker_slide.policy.lines import LINE_ROW, OUTSIDE, write_line
+from solitaire_agents.games.poker_slide.policy.lines import LineRow, Outside, write_line
 from solitaire_envs.cards import FIRST_CARD, NO_CARD
-from solitaire_envs.compiled import entry, kernel
-from solitaire_envs.game import POSSIBLE, Fault, Record, refuse_fault
+from solitaire_envs.compiled import Record, entry, field, kernel
+from solitaire_envs.game import POSSIBLE, Array, Fault, refuse_fault
 from solitaire_envs.poker_slide import CARDS
 from solitaire_envs.poker_slide.actions import (
     ACTIONS,
@@ -23,7 +23,6 @@ from solitaire_envs.poker_slide.rules import (
     CELLS,
     FULL,
     LINES,
-    TABLE,
     UNUSED,
     Table,
     line_of,
@@ -35,32 +34,28 @@ Rows = NDArray[np.void]
 CHANGED_LINES = ARROW_LINES.astype(np.int64)
 CHANGED = CHANGED_LINES.shape[1]
 
-# A play's place in `masks.flat`, the points it gains, what it leaves, and its ten lines' rows.
-PLAY = np.dtype(
-    [
-        ("place", np.int64),
-        ("gain", np.float32),
-        ("turns_left", np.int64),
-        ("unused", np.int64),
-        ("full", np.int64),
-        ("lines", np.int32, (LINES,)),
-    ],
-    align=True,
-)
-WORK = np.dtype(
-    [
-        ("outside", OUTSIDE),
-        ("lines_written", np.int64),
-        ("plays_written", np.int64),
-        ("now", np.int32, (LINES,)),
-        ("table", TABLE),
-        ("after", np.int8, (CELLS,)),
-    ]
-)
+
+class Play(Record):
+    place: int = field(np.int64)  # In `masks.flat`.
+    gain: float = field(np.float32)  # In points.
+    # What it leaves: turns, reserves of each kind, and the numbers of its ten lines' rows.
+    turns_left: int = field(np.int64)
+    unused: int = field(np.int64)
+    full: int = field(np.int64)
+    lines: Array = field(np.int32, LINES)
+
+
+class Work(Record):
+    outside: Outside = field(Outside)
+    lines_written: int = field(np.int64)
+    plays_written: int = field(np.int64)
+    now: Array = field(np.int32, LINES)  # The numbers of the lines' rows before any play.
+    table: Table = field(Table)
+    after: Array = field(np.int8, CELLS)  # The grid after the play in hand.
 
 
 @kernel
-def sort_out(table: Table, outside: Record) -> None:
+def sort_out(table: Table, outside: Outside) -> None:
     """The cards outside the grid, as sets."""
     held, unseen, discarded = bit(table.in_hand), 0, 0
     for reserve in range(RESERVES):
@@ -73,20 +68,20 @@ def sort_out(table: Table, outside: Record) -> None:
 
 
 @kernel
-def add_line(lines: Rows, grid: NDArray[np.int8], line: int, work: Record) -> int:
+def add_line(lines: Rows, grid: NDArray[np.int8], line: int, work: Work) -> int:
     write_line(lines[work.lines_written], line_of(grid, line), line, work.outside)
     work.lines_written += 1
     return work.lines_written - 1
 
 
 @kernel
-def add_grid(lines: Rows, work: Record) -> None:
+def add_grid(lines: Rows, work: Work) -> None:
     for line in range(LINES):
         work.now[line] = add_line(lines, work.table.grid, line, work)
 
 
 @kernel
-def add_play(plays: Rows, place: int, source: int, table: Table, work: Record) -> Record:
+def add_play(plays: Rows, place: int, source: int, table: Table, work: Work) -> Play:
     """A play from `source` that, so far, changes no line."""
     play = plays[work.plays_written]
     work.plays_written += 1
@@ -102,7 +97,7 @@ def add_play(plays: Rows, place: int, source: int, table: Table, work: Record) -
 
 
 @kernel
-def change_lines(play: Record, arrow: int, card: int, lines: Rows, work: Record) -> None:
+def change_lines(play: Play, arrow: int, card: int, lines: Rows, work: Work) -> None:
     for cell in range(CELLS):
         work.after[cell] = work.table.grid[cell]
     push(work.after, arrow, card)
@@ -115,7 +110,7 @@ def change_lines(play: Record, arrow: int, card: int, lines: Rows, work: Record)
 
 @kernel
 def write_game(
-    table: Table, mask: NDArray[np.bool_], first: int, lines: Rows, plays: Rows, work: Record
+    table: Table, mask: NDArray[np.bool_], first: int, lines: Rows, plays: Rows, work: Work
 ) -> None:
     sort_out(table, work.outside)
     outs, held = work.outside.outs, work.outside.held
@@ -157,8 +152,8 @@ def describe(observations: NDArray[np.int8], masks: NDArray[np.bool_]) -> tuple[
     """Rows for every line that a play can leave, and the plays, which point at those rows."""
     seen = CARDS.records(observations)
     most = np.count_nonzero(masks)
-    lines = np.empty((2 + RESERVES) * LINES * len(seen) + CHANGED * most, LINE_ROW)
-    plays, work = np.empty(most, PLAY), np.zeros(1, WORK)
+    lines = np.empty((2 + RESERVES) * LINES * len(seen) + CHANGED * most, LineRow.dtype)
+    plays, work = np.empty(most, Play.dtype), np.zeros(1, Work.dtype)
     game, fault = write_rows(seen, masks, lines, plays, work)
     refuse_fault(FAULTS, fault, game, len(seen))
     return lines[: work["lines_written"][0]], plays[: work["plays_written"][0]]

@@ -3,49 +3,56 @@
 import numpy as np
 
 from solitaire_agents.baselines.bits import EVERY_CARD, SPADES, bit, has
-from solitaire_agents.learning.features import row_of
+from solitaire_agents.learning.features import feature
 from solitaire_envs.cards import ACE, KING, ONE_RANK
-from solitaire_envs.compiled import count_bits, kernel
-from solitaire_envs.game import Record
+from solitaire_envs.compiled import Record, count_bits, field, kernel
 from solitaire_envs.poker_slide import hands
 from solitaire_envs.poker_slide.actions import SIZE
 
 # An out is a card still to be played that the line needs; a loose end is a card that one push
 # drops at no loss; a draw is a straight flush whose missing cards are all outs.
-LINE_ROW = row_of(
-    is_row=1,
-    outer=1,
-    middle=1,
-    points=50,
-    pairs=1,
-    three=1,
-    four=1,
-    straight=1,
-    flush=1,
-    single_outs=4,
-    pair_outs=2,
-    pair_can_be_four=1,
-    pair_in_grid=2,
-    three_outs=1,
-    three_in_grid=1,
-    three_held=1,
-    loose_rank_ends=1,
-    loose_rank_seconds=1,
-    three_of_suit=1,
-    four_of_suit=1,
-    suit_outs=6,
-    loose_suit_ends=1,
-    draws_of_two=1,
-    draws_of_three=1,
-    draws_of_four=1,
-    royal_draw=3,
-    blocked_of_three=1,
-    blocked_of_four=1,
-    draw_held=1,
-    loose_draw_ends=1,
-)
-# What is known of the cards outside the grid. Each set has a bit for each card.
-OUTSIDE = np.dtype([(name, np.int64) for name in ("outs", "held", "discarded")])
+
+
+class LineRow(Record):
+    is_row: float = feature(1)
+    outer: float = feature(1)
+    middle: float = feature(1)
+    points: float = feature(50)
+    pairs: float = feature(1)
+    three: float = feature(1)
+    four: float = feature(1)
+    straight: float = feature(1)
+    flush: float = feature(1)
+    single_outs: float = feature(4)
+    pair_outs: float = feature(2)
+    pair_can_be_four: float = feature(1)
+    pair_in_grid: float = feature(2)
+    three_outs: float = feature(1)
+    three_in_grid: float = feature(1)
+    three_held: float = feature(1)
+    loose_rank_ends: float = feature(1)
+    loose_rank_seconds: float = feature(1)
+    three_of_suit: float = feature(1)
+    four_of_suit: float = feature(1)
+    suit_outs: float = feature(6)
+    loose_suit_ends: float = feature(1)
+    draws_of_two: float = feature(1)
+    draws_of_three: float = feature(1)
+    draws_of_four: float = feature(1)
+    royal_draw: float = feature(3)
+    blocked_of_three: float = feature(1)
+    blocked_of_four: float = feature(1)
+    draw_held: float = feature(1)
+    loose_draw_ends: float = feature(1)
+
+
+class Outside(Record):
+    """What is known of the cards outside the grid, as sets with a bit for each card."""
+
+    outs: int = field(np.int64)  # Still to be played: unseen or held.
+    held: int = field(np.int64)  # In hand or in a reserve.
+    discarded: int = field(np.int64)
+
 
 ALL_SUITS = 0b1111
 ACES = ALL_SUITS << ACE * ONE_RANK
@@ -87,7 +94,7 @@ def cards_of(flushes: int) -> int:
 
 
 @kernel
-def write_ranks(row: Record, cards: tuple[int, ...], own: int, outside: Record) -> None:
+def write_ranks(row: LineRow, cards: tuple[int, ...], own: int, outside: Outside) -> None:
     pairs, three, four, _ = tally(
         own & SPADES, own >> 1 & SPADES, own >> 2 & SPADES, own >> 3 & SPADES, 0
     )
@@ -112,7 +119,7 @@ def write_ranks(row: Record, cards: tuple[int, ...], own: int, outside: Record) 
 
 
 @kernel
-def write_suits(row: Record, cards: tuple[int, ...], own: int, outside: Record) -> None:
+def write_suits(row: LineRow, cards: tuple[int, ...], own: int, outside: Outside) -> None:
     long_suit = 0
     for suit in range(4):
         long_suit |= (SPADES << suit) * (count_bits(own & SPADES << suit) >= 3)
@@ -138,7 +145,7 @@ def write_suits(row: Record, cards: tuple[int, ...], own: int, outside: Record) 
 
 
 @kernel
-def write_line(row: Record, cards: tuple[int, ...], line: int, outside: Record) -> None:
+def write_line(row: LineRow, cards: tuple[int, ...], line: int, outside: Outside) -> None:
     a, b, c, d, e = cards
     own = bit(a) | bit(b) | bit(c) | bit(d) | bit(e)
     hand = hands.hand_of((a, b, c, d, e))

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from solitaire_agents.games.poker_slide.policy.describe import describe
-from solitaire_agents.games.poker_slide.policy.lines import LINE_ROW
+from solitaire_agents.games.poker_slide.policy.lines import LineRow
 from solitaire_agents.learning.features import NEVER, RowLayer, as_matrix, spread
 from solitaire_agents.learning.policies import GamePolicy
 from solitaire_envs.poker_slide import CARDS
@@ -33,7 +33,7 @@ class PokerSlideNetwork(nn.Module):
 
     def __init__(self, width: int = 32) -> None:
         super().__init__()
-        self.line = RowLayer(LINE_ROW, width)
+        self.line = RowLayer(LineRow, width)
         self.prospect = nn.Parameter(torch.zeros(width, len(HORIZONS)))
         self.rest = nn.Sequential(nn.Linear(3, 32), nn.ReLU(), nn.Linear(32, len(HORIZONS)))
         self.gain = nn.Parameter(torch.tensor(1.0))

@@ -6,15 +6,15 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.poker_slide.planner import features
-from solitaire_agents.games.poker_slide.planner.features import CHOSEN, Weights
 from solitaire_agents.games.poker_slide.planner.orientations import TRANSPOSED, both_orientations
-from solitaire_agents.games.poker_slide.planner.shapes import SHAPES
-from solitaire_agents.games.poker_slide.planner.storage import shipped_weights
-from solitaire_agents.games.poker_slide.planner.targets import ROYAL_FLUSH
-from solitaire_agents.games.poker_slide.planner.value import UNRATED, Ratings
-from solitaire_agents.games.poker_slide.planner.workspace import WORKSPACE
-from solitaire_agents.games.poker_slide.solver.nodes import NODE, Nodes, play_all, rate_all
+from solitaire_agents.games.poker_slide.planner.value import features
+from solitaire_agents.games.poker_slide.planner.value.features import CHOSEN, Weights
+from solitaire_agents.games.poker_slide.planner.value.ratings import UNRATED, Ratings
+from solitaire_agents.games.poker_slide.planner.value.shapes import SHAPES
+from solitaire_agents.games.poker_slide.planner.value.targets import ROYAL_FLUSH
+from solitaire_agents.games.poker_slide.planner.value.weights import shipped_weights
+from solitaire_agents.games.poker_slide.planner.value.workspace import STAGES, Workspace
+from solitaire_agents.games.poker_slide.solver.nodes import Node, Nodes, play_all, rate_all
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import ACTIONS, ARROWS, TO_RESERVE
 from solitaire_envs.poker_slide.rules import STOCK
@@ -37,7 +37,7 @@ LAYOUT_PENALTY, PLAN_PENALTY, FULL_PENALTY_FROM = 4.0, 6.0, 10
 @functools.cache
 def open_card_weights() -> Weights:
     weights = shipped_weights().copy()
-    bonus = ROYAL_BONUS * np.minimum(1, np.arange(0.5, features.STAGES) / FULL_BONUS_FROM_STAGE)
+    bonus = ROYAL_BONUS * np.minimum(1, np.arange(0.5, STAGES) / FULL_BONUS_FROM_STAGE)
     features.split(weights)["patterns"][:, ROYAL_FLUSH, :, :, CHOSEN] += bonus[:, None, None]
     return weights
 
@@ -55,12 +55,12 @@ class BeamSearch:
 
     def __init__(self, width: int) -> None:
         self._width = width
-        self._work = open_card_weights(), SHAPES, np.zeros(1, WORKSPACE)[0]
+        self._work = open_card_weights(), SHAPES, Workspace.zeros()[0]
         self.exhaustive = True
 
     def best_line(self, table: rules.Table) -> tuple[Numbers, int]:
         """The best actions found from a running game to its end, and their final score."""
-        beam = np.zeros(2, NODE)
+        beam = Node.zeros(2)
         beam["table"], beam["transposed"] = both_orientations(table), (False, True)
         for _ in range(table["turns_left"] - 1):
             beam = self._select(*self._expand(beam), STOCK_PLAYS, self._width, UNRATED)

@@ -3,32 +3,35 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.poker_slide.planner.assignment import choose_targets
-from solitaire_agents.games.poker_slide.planner.features import Shapes, Weights, Workspace
-from solitaire_agents.games.poker_slide.planner.targets import FOUR, KIND_BY_LOSSES, SLOTS
-from solitaire_agents.games.poker_slide.planner.value import (
+from solitaire_agents.games.poker_slide.planner.value.assignment import choose_targets
+from solitaire_agents.games.poker_slide.planner.value.features import Shapes, Weights
+from solitaire_agents.games.poker_slide.planner.value.ratings import (
     Ratings,
     base_value,
     rate_plays,
     score_last_plays,
 )
-from solitaire_envs.compiled import as_int, entry, kernel, scramble
-from solitaire_envs.game import Record, record
+from solitaire_agents.games.poker_slide.planner.value.targets import FOUR, KIND_BY_LOSSES, SLOTS
+from solitaire_agents.games.poker_slide.planner.value.workspace import Workspace
+from solitaire_envs.compiled import Record, as_int, entry, field, kernel, scramble
+from solitaire_envs.game import Array
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import RESERVES
 from solitaire_envs.poker_slide.rules import CELLS, STOCK
 
 Nodes = NDArray[np.void]
 
-NODE = record(
-    ("position", np.uint64),  # A hash of the grid and the reserves.
-    ("layout", np.uint64),  # A hash of the chosen targets and of where their cards are.
-    ("plan", np.uint64),  # A hash of the chosen straight flushes and their rows.
-    ("table", rules.TABLE),
-    ("transposed", np.bool_),
-    ("length", np.uint8),
-    ("line", np.uint8, (STOCK + RESERVES,)),  # The actions that led here.
-)
+
+class Node(Record):
+    position: np.uint64 = field(np.uint64)  # A hash of the grid and the reserves.
+    layout: np.uint64 = field(np.uint64)  # A hash of the chosen targets and where their cards are.
+    plan: np.uint64 = field(np.uint64)  # A hash of the chosen straight flushes and their rows.
+    table: rules.Table = field(rules.Table)
+    transposed: bool = field(np.bool_)
+    length: int = field(np.uint8)  # Of `line`.
+    line: Array = field(np.uint8, STOCK + RESERVES)  # The actions that led here.
+
+
 ILLEGAL = -1
 
 
@@ -38,12 +41,12 @@ def pair_hash(target: int, value: int) -> np.uint64:
 
 
 @kernel
-def set_hashes(weights: Weights, shapes: Shapes, workspace: Workspace, node: Record) -> None:
+def set_hashes(weights: Weights, shapes: Shapes, workspace: Workspace, node: Node) -> None:
     table, after = node.table, workspace.after
     base_value(weights, shapes, workspace, table)
     choose_targets(workspace)
-    node.position = node.layout = workspace.held * (RESERVES + 1) + workspace.unused
-    node.plan = 0
+    node.position = node.layout = np.uint64(workspace.held * (RESERVES + 1) + workspace.unused)
+    node.plan = np.uint64(0)
     for order in range(workspace.chosen_count):
         target = workspace.chosen[order]
         node.layout ^= pair_hash(target, after.keys[target])

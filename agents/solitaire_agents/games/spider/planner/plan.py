@@ -24,7 +24,7 @@ class Plan(Record):
 
 
 class PlanWriter(Record):
-    table: Table = field(rules.TABLE)  # A copy of the real one, on which the moves are tried.
+    table: Table = field(rules.Table)  # A copy of the real one, on which the moves are tried.
     places: Array = field(np.int8, COLUMNS)  # Where each of the line's columns is on it.
 
 

@@ -16,7 +16,7 @@ from solitaire_envs.compiled import Record, Records, as_int, copy_record, entry,
 from solitaire_envs.game import POSSIBLE, Array, Fault
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.observation import read_table
-from solitaire_envs.spider.rules import TABLE, Table
+from solitaire_envs.spider.rules import Table
 
 
 class Workspace(Record):
@@ -26,7 +26,7 @@ class Workspace(Record):
     search: Search = field(Search)
     candidates: Candidates = field(Candidates)
     writer: PlanWriter = field(PlanWriter)
-    table: Table = field(TABLE)  # The real one, with `FACE_DOWN` for each hidden card.
+    table: Table = field(Table)  # The real one, with `FACE_DOWN` for each hidden card.
     position: Position = field(Position)  # The same, as a search holds it.
     real_piles: int = field(np.int64)  # How many piles its own search made, which must be kept.
     leaf_margin: float = field(np.float64)  # From the `Config`.

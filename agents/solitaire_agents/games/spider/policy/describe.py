@@ -5,83 +5,98 @@ from numpy.typing import NDArray
 
 from solitaire_agents.baselines.bits import SPADES, has
 from solitaire_agents.games.spider.policy.piles import (
-    BOARD,
-    PILE,
     Board,
     Pile,
     homeless,
     summarize,
     summarize_board,
 )
-from solitaire_agents.learning.features import row_of
+from solitaire_agents.learning.features import feature
 from solitaire_envs.cards import ACE, FACE_DOWN, KING, Cards, rank_of
-from solitaire_envs.compiled import as_int, count_bits, entry, kernel
-from solitaire_envs.game import POSSIBLE, Record
+from solitaire_envs.compiled import Record, Records, as_int, count_bits, entry, field, kernel
+from solitaire_envs.game import POSSIBLE, Observed
 from solitaire_envs.spider import CARDS
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL, FIRST_SPLIT, move_of, split_of
-from solitaire_envs.spider.column import COLUMN, TALLEST, Column, cards_that_fit
+from solitaire_envs.spider.column import TALLEST, Column, cards_that_fit
 from solitaire_envs.spider.observation import read_column
 
 Rows = NDArray[np.void]
 
-COLUMN_ROW = row_of(
-    empty=1,
-    turns_up=1,
-    face_down=3,
-    all_face_up=1,
-    run=4,
-    ordered=6,
-    runs=4,
-    stretches=3,
-    open_runs=2,
-    one_run=1,
-    one_stretch=1,
-    squares=50,
-    last_rank=8,
-    ends_in_ace=1,
-    run_from_king=1,
-    stretch_from_king=1,
-    run_moves_in_suit=1,
-    run_moves=1,
-    stretch_moves=1,
-    homeless=2,
-    takes_in_suit=1,
-    takes=1,
-    last_rank_twice=1,
-    open_joins=1,
-)
-BOARD_ROW = row_of(
-    empty=1,
-    any_empty=1,
-    last_ranks=2,
-    moves_in_suit=1,
-    moves=2,
-    open_joins=2,
-    fullest_suit=4,
-    can_turn_up=1,
-    can_empty=1,
-    can_dig=2,
-    can_clear=1,
-    can_unblock=2,
-)
-POSITION_ROW = row_of(board=BOARD_ROW, deals_left=3, no_stock=1, last_deal=1, foundations=4)
-MOVE_ROW = row_of(
-    source=COLUMN_ROW,
-    target=COLUMN_ROW,
-    change=BOARD_ROW,
-    count=4,
-    splits_run=1,
-    splits_stretch=1,
-    in_suit=1,
-    to_empty=1,
-    completes=1,
-    squares=20,
-    longer_run=3,
-)
+
+class ColumnRow(Record):
+    empty: float = feature(1)
+    turns_up: float = feature(1)
+    face_down: float = feature(3)
+    all_face_up: float = feature(1)
+    run: float = feature(4)
+    ordered: float = feature(6)
+    runs: float = feature(4)
+    stretches: float = feature(3)
+    open_runs: float = feature(2)
+    one_run: float = feature(1)
+    one_stretch: float = feature(1)
+    squares: float = feature(50)
+    last_rank: float = feature(8)
+    ends_in_ace: float = feature(1)
+    run_from_king: float = feature(1)
+    stretch_from_king: float = feature(1)
+    run_moves_in_suit: float = feature(1)
+    run_moves: float = feature(1)
+    stretch_moves: float = feature(1)
+    homeless: float = feature(2)
+    takes_in_suit: float = feature(1)
+    takes: float = feature(1)
+    last_rank_twice: float = feature(1)
+    open_joins: float = feature(1)
+
+
+class BoardRow(Record):
+    empty: float = feature(1)
+    any_empty: float = feature(1)
+    last_ranks: float = feature(2)
+    moves_in_suit: float = feature(1)
+    moves: float = feature(2)
+    open_joins: float = feature(2)
+    fullest_suit: float = feature(4)
+    can_turn_up: float = feature(1)
+    can_empty: float = feature(1)
+    can_dig: float = feature(2)
+    can_clear: float = feature(1)
+    can_unblock: float = feature(2)
+
+
+class PositionRow(Record):
+    board: BoardRow = field(BoardRow)
+    deals_left: float = feature(3)
+    no_stock: float = feature(1)
+    last_deal: float = feature(1)
+    foundations: float = feature(4)
+
+
+class MoveRow(Record):
+    source: ColumnRow = field(ColumnRow)
+    target: ColumnRow = field(ColumnRow)
+    change: BoardRow = field(BoardRow)
+    count: float = feature(4)
+    splits_run: float = feature(1)
+    splits_stretch: float = feature(1)
+    in_suit: float = feature(1)
+    to_empty: float = feature(1)
+    completes: float = feature(1)
+    squares: float = feature(20)
+    longer_run: float = feature(3)
+
+
+class Work(Record):
+    piles: Records[Pile] = field(Pile, COLUMNS)
+    after: Records[Pile] = field(Pile, COLUMNS)  # After the move in hand.
+    board: Board = field(Board)
+    cards: Cards = field(np.int8, TALLEST + KING)  # The move's target column.
+    column: Column = field(Column)  # For reading an observation.
 
 
 @kernel
-def write_column(row: Record, pile: Pile, board: Board) -> None:
+def write_column(row: ColumnRow, pile: Pile, board: Board) -> None:
     rank = rank_of(pile.last)
     row.empty = pile.height == 0
     row.turns_up = pile.last == FACE_DOWN
@@ -106,7 +121,7 @@ def write_column(row: Record, pile: Pile, board: Board) -> None:
 
 
 @kernel
-def write_board(row: Record, piles: Rows, board: Board) -> None:
+def write_board(row: BoardRow, piles: Records[Pile], board: Board) -> None:
     can_turn_up = can_empty = can_dig = can_clear = can_unblock = 0
     for index in range(COLUMNS):
         pile = piles[index]
@@ -134,7 +149,7 @@ def write_board(row: Record, piles: Rows, board: Board) -> None:
 
 
 @kernel
-def subtract_board(row: Record, before: Record) -> None:
+def subtract_board(row: BoardRow, before: BoardRow) -> None:
     row.empty -= before.empty
     row.any_empty -= before.any_empty
     row.last_ranks -= before.last_ranks
@@ -159,7 +174,7 @@ def summarize_column(pile: Pile, cards: Cards, column: Column) -> None:
 
 @kernel
 def write_move(
-    row: Record, seen: Record, source: int, target: int, count: int, work: Record
+    row: MoveRow, seen: Observed, source: int, target: int, count: int, work: Work
 ) -> None:
     """Describe a move by what it leaves, with a card that it turns up still unknown."""
     giver, taker, after, cards = work.piles[source], work.piles[target], work.after, work.cards
@@ -184,7 +199,7 @@ def write_move(
 
 
 @kernel
-def write_position(position: Record, columns: Rows, seen: Record, work: Record) -> None:
+def write_position(position: PositionRow, columns: Rows, seen: Observed, work: Work) -> None:
     for index in range(COLUMNS):
         summarize_column(work.piles[index], seen.columns[index], work.column)
         work.after[index] = work.piles[index]
@@ -235,17 +250,6 @@ def write_rows(
     return written
 
 
-WORK = np.dtype(
-    [
-        ("piles", PILE, (COLUMNS,)),
-        ("after", PILE, (COLUMNS,)),
-        ("board", BOARD),
-        ("cards", np.int8, (TALLEST + KING,)),
-        ("column", COLUMN),
-    ]
-)
-
-
 def describe(
     observations: NDArray[np.int8], masks: NDArray[np.bool_]
 ) -> tuple[Rows, Rows, Rows, NDArray[np.int64]]:
@@ -253,9 +257,9 @@ def describe(
     seen = CARDS.records(observations)
     most = np.count_nonzero(masks)
     positions, columns = (
-        np.empty(len(seen), POSITION_ROW),
-        np.empty((len(seen), COLUMNS), COLUMN_ROW),
+        np.empty(len(seen), PositionRow.dtype),
+        np.empty((len(seen), COLUMNS), ColumnRow.dtype),
     )
-    moves, places = np.empty(most, MOVE_ROW), np.empty(most, np.int64)
-    written = write_rows(seen, masks, positions, columns, moves, places, np.empty(1, WORK))
+    moves, places = np.empty(most, MoveRow.dtype), np.empty(most, np.int64)
+    written = write_rows(seen, masks, positions, columns, moves, places, Work.zeros())
     return positions, columns, moves[:written], places[:written]

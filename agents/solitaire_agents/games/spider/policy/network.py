@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from solitaire_agents.games.spider.policy.describe import (
-    COLUMN_ROW,
-    MOVE_ROW,
-    POSITION_ROW,
+    ColumnRow,
+    MoveRow,
+    PositionRow,
     describe,
 )
 from solitaire_agents.learning.features import RowLayer, as_matrix, spread
@@ -27,15 +27,15 @@ class SpiderNetwork(nn.Module):
 
     def __init__(self, width: int = 64) -> None:
         super().__init__()
-        self.column = RowLayer(COLUMN_ROW, width // 2)
+        self.column = RowLayer(ColumnRow, width // 2)
         self.columns = nn.Linear(width // 2, width, bias=False)
-        self.position = RowLayer(POSITION_ROW, width)
+        self.position = RowLayer(PositionRow, width)
         self.value = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1))
         self.deal_and_resign = nn.Sequential(
             nn.Linear(width, width // 2), nn.ReLU(), last := nn.Linear(width // 2, 2)
         )
         self.context = nn.Linear(width, width, bias=False)
-        self.move = RowLayer(MOVE_ROW, width)
+        self.move = RowLayer(MoveRow, width)
         self.score = nn.Sequential(
             nn.ReLU(inplace=True),
             nn.Linear(width, width // 2),

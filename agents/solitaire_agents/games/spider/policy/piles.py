@@ -1,57 +1,45 @@
 """A Spider column, and all ten together, boiled down to what a player would weigh."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from solitaire_agents.baselines.bits import bit
 from solitaire_envs.cards import FACE_DOWN, NO_CARD, ONE_RANK, Cards, rank_of
-from solitaire_envs.compiled import count_bits, kernel
-from solitaire_envs.game import Record
+from solitaire_envs.compiled import Record, Records, count_bits, field, kernel
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.column import follows_in_rank, follows_in_suit
 
-Pile = Record
-Board = Record
 
-# A run descends in one suit and a stretch in any suits; a head is the highest card of either.
-# A set of cards or ranks has a bit for each.
-PILE = np.dtype(
-    [
-        (name, np.int64)
-        for name in (
-            "height",
-            "face_down",
-            "last",  # `FACE_DOWN` while a card is about to turn up.
-            "run",
-            "ordered",
-            "runs",
-            "stretches",
-            "open_runs",  # The runs of the last stretch.
-            "squares",  # The sum of the squares of the runs' links.
-            "run_wants",  # The card that would take the last run in suit.
-            "open_wants",  # The cards that would take the open runs in suit.
-            "open_tails",  # The lowest cards of the open runs.
-            "open_cards",
-            "stretch_wants",  # The ranks that would take the stretches.
-        )
-    ]
-)
-BOARD = np.dtype(
-    [
-        (name, np.int64)
-        for name in (
-            "empty",
-            "last_cards",
-            "last_ranks",
-            "twice_ranks",  # The ranks that end two columns or more.
-            "run_wants",
-            "rank_wants",
-            "open_wants",
-            "open_tails",
-            "open_cards",
-        )
-    ]
-)
+class Pile(Record):
+    """A run descends in one suit, and a stretch in any suits. Sets of cards or ranks are bits."""
+
+    height: int = field(np.int64)
+    face_down: int = field(np.int64)
+    last: int = field(np.int64)  # `FACE_DOWN` while a card is about to turn up.
+    run: int = field(np.int64)  # The length of the last run,
+    ordered: int = field(np.int64)  # and of the last stretch.
+    runs: int = field(np.int64)
+    stretches: int = field(np.int64)
+    open_runs: int = field(np.int64)  # The runs of the last stretch.
+    squares: int = field(np.int64)  # The sum of the squares of the runs' links.
+    run_wants: int = field(np.int64)  # The card that would take the last run in suit.
+    open_wants: int = field(np.int64)  # The cards that would take the open runs in suit.
+    open_tails: int = field(np.int64)  # The lowest cards of the open runs.
+    open_cards: int = field(np.int64)  # All their cards.
+    stretch_wants: int = field(np.int64)  # The ranks that would take the stretches.
+
+
+class Board(Record):
+    """All but `empty` are sets, united over the piles."""
+
+    empty: int = field(np.int64)
+    last_cards: int = field(np.int64)
+    last_ranks: int = field(np.int64)
+    twice_ranks: int = field(np.int64)  # The ranks that end two columns or more.
+    run_wants: int = field(np.int64)
+    rank_wants: int = field(np.int64)  # The ranks of `run_wants`.
+    open_wants: int = field(np.int64)
+    open_tails: int = field(np.int64)
+    open_cards: int = field(np.int64)
 
 
 @kernel
@@ -88,7 +76,7 @@ def summarize(pile: Pile, cards: Cards, height: int, face_down: int) -> None:
 
 
 @kernel
-def summarize_board(board: Board, piles: NDArray[np.void]) -> None:
+def summarize_board(board: Board, piles: Records[Pile]) -> None:
     empty = last_cards = last_ranks = twice_ranks = run_wants = rank_wants = 0
     open_wants = open_tails = open_cards = 0
     for index in range(COLUMNS):

@@ -20,7 +20,7 @@ from solitaire_envs.compiled import (
     scramble,
 )
 from solitaire_envs.game import Array
-from solitaire_envs.spider.column import COLUMN, Column, put_run, settle, take_run
+from solitaire_envs.spider.column import Column, put_run, settle, take_run
 from solitaire_envs.spider.repeats import PLACE_KEYS, run_key
 
 MAX_PILES = 2**16
@@ -44,7 +44,7 @@ class Pile(Record):
     is_cached: bool = field(np.bool_)  # By the planner's value network.
     completed: int = field(np.int8)  # Foundations in all,
     foundations: Array = field(np.int8, 4)  # and by suit.
-    column: Column = field(COLUMN)
+    column: Column = field(Column)
 
 
 class PileTable(Record):

@@ -3,9 +3,10 @@
 import numpy as np
 
 from solitaire_envs.compiled import entry
-from solitaire_envs.game import Array, Game, Record
+from solitaire_envs.game import Array, Game
 from solitaire_envs.spider import play
 from solitaire_envs.spider.actions import DEAL, RESIGN, move_action, split_action
+from solitaire_envs.spider.state import State
 
 
 @entry
@@ -13,7 +14,7 @@ def _step(states: Array, action: int, settings: Array) -> None:
     play.step(states[0], action, settings[0])
 
 
-def _toward_resigning(state: Record) -> int:
+def _toward_resigning(state: State) -> int:
     """A player may resign once the stock is gone, and may deal once no column is empty."""
     heights = state["table"]["columns"]["height"]
     tallest, empty = int(heights.argmax()), int(heights.argmin())

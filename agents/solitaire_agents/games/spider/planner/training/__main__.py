@@ -1,7 +1,6 @@
 """The trainer's command."""
 
-import typer
-
+from solitaire_agents.console.script import run_script
 from solitaire_agents.games.spider.planner.training.train import train
 
-typer.run(train)
+run_script(train)

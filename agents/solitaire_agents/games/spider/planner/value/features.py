@@ -17,7 +17,7 @@ from solitaire_agents.games.spider.search.piles import Pile
 from solitaire_envs.cards import ACE, KING, rank_of, suit_of
 from solitaire_envs.compiled import Record, as_int, count_bits, field, inlined_kernel, kernel
 from solitaire_envs.game import Array
-from solitaire_envs.spider.column import MOST_FACE_DOWN, Column, follows_in_rank, follows_in_suit
+from solitaire_envs.spider.column import MAX_FACE_DOWN, Column, follows_in_rank, follows_in_suit
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
 
 WHOLE, FIRST_RANK, FIRST_SUIT, GROUPS = 0, 1, KING, KING + 4
@@ -28,7 +28,7 @@ OFF_SUIT_WORK, DISORDER_WORK, KING_WORK = 1, 2, 4
 DEPTH_BY_WORK = np.array([0, 1, 2, 3, 4, 4, 5, 5, 5, 6], np.int8)
 DEPTHS, ROUGH_DEPTHS = 7, 4
 ON_NOTHING, ON_FACE_DOWN, ON_FACE_UP = range(3)
-_HIDDEN = MOST_FACE_DOWN + 1
+_HIDDEN = MAX_FACE_DOWN + 1
 
 BLOCKS: dict[str, Array] = {}  # Weights files store each block under its name.
 

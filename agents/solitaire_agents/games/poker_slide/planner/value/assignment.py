@@ -6,24 +6,24 @@ first, then the highest that needs neither that row nor those cards, and so on.
 
 import numpy as np
 
-from solitaire_agents.games.poker_slide.planner import features
-from solitaire_agents.games.poker_slide.planner.features import (
+from solitaire_agents.games.poker_slide.planner.value import features
+from solitaire_agents.games.poker_slide.planner.value.features import (
     ALWAYS,
     CHOSEN,
     ROLE_BITS,
     ROLE_SETS,
     Shapes,
     Weights,
-    Workspace,
 )
-from solitaire_agents.games.poker_slide.planner.shapes import NO_ROW
-from solitaire_agents.games.poker_slide.planner.targets import (
+from solitaire_agents.games.poker_slide.planner.value.shapes import NO_ROW
+from solitaire_agents.games.poker_slide.planner.value.targets import (
     CARDS_NEEDED,
     DISJOINT,
     SLOTS,
     held_of,
     kind_of,
 )
+from solitaire_agents.games.poker_slide.planner.value.workspace import Workspace
 from solitaire_envs.compiled import inlined_kernel, kernel
 from solitaire_envs.poker_slide.actions import SIZE
 from solitaire_envs.poker_slide.rules import CELLS, LINES

@@ -3,27 +3,31 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.poker_slide.planner import features
-from solitaire_agents.games.poker_slide.planner.assignment import chosen_value, entry_count
-from solitaire_agents.games.poker_slide.planner.features import (
-    ALWAYS,
-    CHOSEN,
-    Shapes,
-    Weights,
-    Workspace,
-)
 from solitaire_agents.games.poker_slide.planner.search import (
-    Records,
+    Node,
     Search,
     ends_turn,
     greedy_play,
     work_arrays,
 )
-from solitaire_agents.games.poker_slide.planner.shapes import CARDS_AT_HOME, SHAPES, STRAY_CARDS
-from solitaire_agents.games.poker_slide.planner.targets import CARDS_NEEDED, KIND_POINTS
-from solitaire_agents.games.poker_slide.planner.value import base_value, counted_lines
+from solitaire_agents.games.poker_slide.planner.value import features
+from solitaire_agents.games.poker_slide.planner.value.assignment import chosen_value, entry_count
+from solitaire_agents.games.poker_slide.planner.value.features import (
+    ALWAYS,
+    CHOSEN,
+    Shapes,
+    Weights,
+)
+from solitaire_agents.games.poker_slide.planner.value.ratings import base_value, counted_lines
+from solitaire_agents.games.poker_slide.planner.value.shapes import (
+    CARDS_AT_HOME,
+    SHAPES,
+    STRAY_CARDS,
+)
+from solitaire_agents.games.poker_slide.planner.value.targets import CARDS_NEEDED, KIND_POINTS
+from solitaire_agents.games.poker_slide.planner.value.workspace import Workspace
 from solitaire_envs.cards import NO_CARD, Cards, pack
-from solitaire_envs.compiled import entry, kernel, shuffle
+from solitaire_envs.compiled import Records, entry, kernel, shuffle
 from solitaire_envs.poker_slide import rules
 
 PACK = pack(suits=4, copies=1)
@@ -90,9 +94,9 @@ def _learn(
     visits: Weights,
     shapes: Shapes,
     search: Search,
-    tables: Records,
-    nodes: Records,
-    history: Records,
+    tables: Records[rules.Table],
+    nodes: Records[Node],
+    history: Records[rules.Table],
     deck: Cards,
     first_deal: int,
     scores: NDArray[np.int64],
@@ -121,7 +125,7 @@ def _learn(
 def learn(weights: Weights, visits: Weights, first_deal: int, games: int) -> NDArray[np.int64]:
     """Play and learn from consecutive deals, and return their final scores."""
     search, tables, nodes = work_arrays()
-    history, scores = np.zeros(rules.STOCK, rules.TABLE), np.zeros(games, np.int64)
+    history, scores = rules.Table.zeros(rules.STOCK), np.zeros(games, np.int64)
     work = search, tables, nodes, history, PACK.copy()
     _learn(weights, visits, SHAPES, *work, first_deal, scores)
     return scores

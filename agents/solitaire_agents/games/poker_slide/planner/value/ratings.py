@@ -6,16 +6,29 @@ The value builds rows, and columns feed them: for the other way round, transpose
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.poker_slide.planner import features
-from solitaire_agents.games.poker_slide.planner.assignment import chosen_value, evaluate_target
-from solitaire_agents.games.poker_slide.planner.features import (
+from solitaire_agents.games.poker_slide.planner.value import features
+from solitaire_agents.games.poker_slide.planner.value.assignment import (
+    chosen_value,
+    evaluate_target,
+)
+from solitaire_agents.games.poker_slide.planner.value.features import (
     HANDS_COUNT_FROM,
     Shapes,
     Weights,
-    Workspace,
 )
-from solitaire_agents.games.poker_slide.planner.targets import ENTRY, EXIT, HELD, SLIDING, pushed
-from solitaire_agents.games.poker_slide.planner.workspace import SOURCES, card_at, locate_targets
+from solitaire_agents.games.poker_slide.planner.value.targets import (
+    ENTRY,
+    EXIT,
+    HELD,
+    SLIDING,
+    pushed,
+)
+from solitaire_agents.games.poker_slide.planner.value.workspace import (
+    SOURCES,
+    Workspace,
+    card_at,
+    locate_targets,
+)
 from solitaire_envs.cards import NO_CARD
 from solitaire_envs.compiled import inlined_kernel, kernel
 from solitaire_envs.poker_slide import rules

@@ -2,12 +2,7 @@
 
 import numpy as np
 
-from solitaire_agents.games.poker_slide.planner.features import (
-    PHASE_BY_UNSEEN,
-    STAGE_BY_UNSEEN,
-    Workspace,
-)
-from solitaire_agents.games.poker_slide.planner.targets import (
+from solitaire_agents.games.poker_slide.planner.value.targets import (
     CARD_TARGETS,
     DEAD,
     GONE,
@@ -17,44 +12,50 @@ from solitaire_agents.games.poker_slide.planner.targets import (
     kind_of,
 )
 from solitaire_envs.cards import FIRST_CARD, NO_CARD
-from solitaire_envs.compiled import kernel
-from solitaire_envs.game import record
+from solitaire_envs.compiled import Record, field, kernel
+from solitaire_envs.game import Array
 from solitaire_envs.poker_slide import rules
 from solitaire_envs.poker_slide.actions import FROM_STOCK, RESERVES, SIZE
-from solitaire_envs.poker_slide.rules import CELLS, LINES
+from solitaire_envs.poker_slide.rules import CELLS, LINES, STOCK
 
+STAGE_BY_UNSEEN = np.searchsorted([1, 2, 3, 5, 7, 9, 12, 15, 18, 21, 24], np.arange(STOCK))
+PHASE_BY_UNSEEN = np.searchsorted([3, 9, 15, 21], np.arange(STOCK))
+STAGES, PHASES = int(STAGE_BY_UNSEEN[-1]) + 1, int(PHASE_BY_UNSEEN[-1]) + 1
 SOURCES = 1 + RESERVES
 TARGETS_A_CARD = CARD_TARGETS.shape[1]
 
-TARGET_VALUES = record(
-    ("keys", np.int32, (SLOTS,)),
-    ("base_values", np.float32, (SLOTS,)),  # What a target adds, chosen or not.
-    ("gains", np.float32, (SLOTS,)),  # What it adds besides, if chosen.
-    ("priorities", np.int16, (SLOTS,)),
-    ("homes", np.int16, (SLOTS,)),
-)
-WORKSPACE = record(
+
+class TargetValues(Record):
+    """Each array has a slot for each target."""
+
+    keys: Array = field(np.int32, SLOTS)  # Where its cards are, as `targets.py` describes.
+    base_values: Array = field(np.float32, SLOTS)  # What it adds, chosen or not.
+    gains: Array = field(np.float32, SLOTS)  # What it adds besides, if chosen.
+    priorities: Array = field(np.int16, SLOTS)  # For being chosen.
+    homes: Array = field(np.int16, SLOTS)  # The row where it is easiest to gather.
+
+
+class Workspace(Record):
     # Of the table:
-    ("before", TARGET_VALUES),
-    ("unseen", np.int64),
-    ("stage", np.int64),
-    ("phase", np.int64),
-    ("held", np.int64),
-    ("unused", np.int64),
-    ("live_count", np.int64),
-    ("live", np.uint8, (SLOTS,)),
-    ("source_counts", np.uint8, (SOURCES,)),
-    ("source_targets", np.uint8, (SOURCES, TARGETS_A_CARD)),  # The live ones of each held card.
-    ("line_values", np.float32, (LINES,)),
+    before: TargetValues = field(TargetValues)
+    unseen: int = field(np.int64)  # Cards.
+    stage: int = field(np.int64)
+    phase: int = field(np.int64)
+    held: int = field(np.int64)  # Cards in hand or in a reserve.
+    unused: int = field(np.int64)  # Reserves.
+    live_count: int = field(np.int64)
+    live: Array = field(np.uint8, SLOTS)  # The targets that can still be made.
+    source_counts: Array = field(np.uint8, SOURCES)  # How many of those each held card is in,
+    source_targets: Array = field(np.uint8, SOURCES, TARGETS_A_CARD)  # and which.
+    line_values: Array = field(np.float32, LINES)  # Of each line's hand as it stands.
     # Of the play that is being rated:
-    ("after", TARGET_VALUES),
-    ("open_priorities", np.int16, (SLOTS,)),
-    ("moved", np.uint8, (SLOTS,)),
-    ("chosen_count", np.int64),
-    ("chosen", np.uint8, (SIZE,)),
-    ("entries", np.uint64, (LINES + 1 + SIZE,)),  # The lines' roles, the needs and the choices.
-    ("grid", np.int8, (CELLS,)),
-)
+    after: TargetValues = field(TargetValues)
+    open_priorities: Array = field(np.int16, SLOTS)  # Of the targets that can still be chosen.
+    moved: Array = field(np.uint8, SLOTS)  # The targets that the push moves.
+    chosen_count: int = field(np.int64)
+    chosen: Array = field(np.uint8, SIZE)
+    entries: Array = field(np.uint64, LINES + 1 + SIZE)  # The lines' roles, needs and choices.
+    grid: Array = field(np.int8, CELLS)
 
 
 @kernel

@@ -9,21 +9,22 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.poker_slide.planner.shapes import OUTLINES, PATTERNS, shape_number
-from solitaire_agents.games.poker_slide.planner.targets import KINDS, held_of, kind_of
-from solitaire_envs.compiled import inlined_kernel, kernel
-from solitaire_envs.game import Record
+from solitaire_agents.games.poker_slide.planner.value.shapes import (
+    OUTLINES,
+    PATTERNS,
+    Shape,
+    shape_number,
+)
+from solitaire_agents.games.poker_slide.planner.value.targets import KINDS, held_of, kind_of
+from solitaire_agents.games.poker_slide.planner.value.workspace import PHASES, STAGES, Workspace
+from solitaire_envs.compiled import Records, inlined_kernel, kernel
 from solitaire_envs.poker_slide.actions import RESERVES, SIZE
 from solitaire_envs.poker_slide.hands import HAND_NAMES
 from solitaire_envs.poker_slide.rules import STOCK
 
 Weights = NDArray[np.float32]
-Shapes = NDArray[np.void]
-Workspace = Record
+Shapes = Records[Shape]
 
-STAGE_BY_UNSEEN = np.searchsorted([1, 2, 3, 5, 7, 9, 12, 15, 18, 21, 24], np.arange(STOCK))
-PHASE_BY_UNSEEN = np.searchsorted([3, 9, 15, 21], np.arange(STOCK))
-STAGES, PHASES = int(STAGE_BY_UNSEEN[-1]) + 1, int(PHASE_BY_UNSEEN[-1]) + 1
 # With more cards unseen than this, a small hand will not last, and the lines' hands are ignored.
 HANDS_COUNT_FROM = 7
 HANDS = len(HAND_NAMES)

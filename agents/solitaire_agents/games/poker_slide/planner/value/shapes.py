@@ -8,8 +8,8 @@ they are easiest to gather, and how far the others have to travel.
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_envs.compiled import kernel
-from solitaire_envs.game import record
+from solitaire_envs.compiled import Record, field, kernel
+from solitaire_envs.game import Array
 from solitaire_envs.poker_slide.actions import SIZE
 from solitaire_envs.poker_slide.rules import CELLS
 
@@ -29,6 +29,12 @@ _room = np.array([(_COUNTS + count <= SIZE).sum() for count in range(LOW_BITS)])
 _room = _room[_COUNTS[: HIGH_CELLS + 1]]
 LOW_NUMBER = np.argsort(_lows).astype(np.uint16)
 HIGH_NUMBER = (np.cumsum(_room) - _room).astype(np.uint32)
+
+
+class Shape(Record):
+    outline: int = field(np.uint16)
+    pattern: int = field(np.uint16)
+    home: int = field(np.uint8)  # A row, or `NO_ROW` for the empty shape.
 
 
 @kernel
@@ -59,7 +65,7 @@ def _gathering(rows: Numbers, home: int) -> Numbers:
     return np.stack([cost, at_home, from_edge, *strays])
 
 
-def _describe() -> tuple[NDArray[np.void], Numbers]:
+def _describe() -> tuple[Array, Numbers]:
     """Every shape's record, and the parts of every pattern."""
     cells = np.concatenate([high << LOW_BITS | _lows[:room] for high, room in enumerate(_room)])
     rows = cells >> SIZE * np.arange(SIZE)[:, None] & ROW_SETS[-1]
@@ -67,13 +73,12 @@ def _describe() -> tuple[NDArray[np.void], Numbers]:
     codes = len(ROW_SETS) ** np.arange(gatherings.shape[1])[::-1] @ gatherings
     homes = codes.argmin(axis=0)
     _, examples, patterns = np.unique(codes.min(axis=0), return_index=True, return_inverse=True)
-    shapes = np.zeros(len(cells), SHAPE)
+    shapes = Shape.zeros(len(cells))
     shapes["outline"], shapes["pattern"] = _outlines(rows), patterns
     shapes["home"] = np.where(cells == 0, NO_ROW, homes)
     return shapes, gatherings[homes[examples], :, examples]
 
 
-SHAPE = record(("outline", np.uint16), ("pattern", np.uint16), ("home", np.uint8))
 SHAPES, _parts = _describe()
 OUTLINES, PATTERNS = int(SHAPES["outline"].max()) + 1, len(_parts)
 CARDS_AT_HOME, STRAY_CARDS = _COUNTS[_parts[:, 1]], _parts[:, 3:].sum(axis=1)

@@ -6,21 +6,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.games.poker_slide.planner.features import Shapes, Weights
 from solitaire_agents.games.poker_slide.planner.orientations import TRANSPOSED, both_orientations
 from solitaire_agents.games.poker_slide.planner.rollouts import best_by_rollouts
 from solitaire_agents.games.poker_slide.planner.search import (
     NO_LIMIT,
-    Records,
+    Node,
     Search,
     open_node,
     try_plays,
     work_arrays,
 )
-from solitaire_agents.games.poker_slide.planner.shapes import SHAPES
-from solitaire_agents.games.poker_slide.planner.value import UNRATED
-from solitaire_envs.compiled import entry
+from solitaire_agents.games.poker_slide.planner.value.features import Shapes, Weights
+from solitaire_agents.games.poker_slide.planner.value.ratings import UNRATED
+from solitaire_agents.games.poker_slide.planner.value.shapes import SHAPES
+from solitaire_envs.compiled import Records, entry
 from solitaire_envs.errors import InputError
+from solitaire_envs.game import Array
 from solitaire_envs.poker_slide.actions import ACTIONS, ARROWS
 from solitaire_envs.poker_slide.rules import FULL, STOCK, UNUSED, WINNING_SCORE, Table
 
@@ -31,7 +32,7 @@ CANDIDATE_ACTIONS = np.append(np.arange(ACTIONS), TRANSPOSED)
 
 NODES_A_MOVE = 140  # At effort 1.
 EXACT_NODES_A_NODE = 15  # An exact search rates no plays, so its nodes are this much cheaper.
-MOST_CANDIDATES = 12  # At depth 1; half as many at depth 2, and so on.
+MAX_CANDIDATES = 12  # At depth 1; half as many at depth 2, and so on.
 CANDIDATE_MARGIN = 20.0  # In points below the best rating.
 # From this effort on, roll-outs replace expectimax while at least so many cards are unseen.
 ROLLOUT_EFFORT, ROLLOUT_UNSEEN = 3, 6
@@ -68,9 +69,9 @@ def _search_root(
     weights: Weights,
     shapes: Shapes,
     search: Search,
-    tables: Records,
-    nodes: Records,
-    starts: Records,
+    tables: Records[Table],
+    nodes: Records[Node],
+    starts: Array,
     candidates: Candidates,
     depth: int,
     limit: int,
@@ -130,13 +131,13 @@ class Planner:
         for_points = not self._to_win or value >= SAFE_VALUE
         return for_points and self._effort >= ROLLOUT_EFFORT and unseen >= ROLLOUT_UNSEEN
 
-    def _deepen(self, starts: Records, candidates: Candidates, unseen: int) -> int:
+    def _deepen(self, starts: Array, candidates: Candidates, unseen: int) -> int:
         candidates = self._rank(starts, candidates, 0)
         left, nodes_each = self._budget, 1.0
         for depth in range(1, unseen + 1):
             # A guess: each card to come, and for some of them a second play.
             nodes_each *= 1.3 * (unseen - depth + 1)
-            count = min(int(left / nodes_each), len(candidates), MOST_CANDIDATES // depth)
+            count = min(int(left / nodes_each), len(candidates), MAX_CANDIDATES // depth)
             if count < 2:
                 break
             candidates = self._rank(starts, candidates[:count], depth, int(2 * left))
@@ -145,7 +146,7 @@ class Planner:
         return int(candidates[0])
 
     def _rank(
-        self, starts: Records, candidates: Candidates, depth: int, limit: int = NO_LIMIT
+        self, starts: Array, candidates: Candidates, depth: int, limit: int = NO_LIMIT
     ) -> Candidates:
         """The candidates, best first; or in the order given if the search ran into its limit."""
         values = np.empty(len(candidates))

@@ -1,0 +1,1 @@
+"""Writing to a terminal, for the command and for the planners' trainers."""
