@@ -3,8 +3,6 @@
 from solitaire_envs.jit.compiler import as_index, as_int, entry, inlined_kernel, kernel
 from solitaire_envs.jit.intrinsics import (
     add_floats,
-    add_products,
-    add_weighted_rows,
     as_record,
     copy,
     copy_record,
@@ -22,8 +20,6 @@ __all__ = [
     "Record",
     "Records",
     "add_floats",
-    "add_products",
-    "add_weighted_rows",
     "as_index",
     "as_int",
     "as_record",

@@ -72,63 +72,6 @@ def _add_floats(typing: Any, total: Any, part: Any, count: Any) -> Any:
     return (types.void(total, part, count), generate) if are_floats and is_constant else None
 
 
-def _float_arrays(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    """The first three arguments. The last is a count, to which the first must reach."""
-    arrays = [
-        context.make_array(kind)(context, builder, value)
-        for kind, value in zip(signature.args[:3], values, strict=False)
-    ]
-    if config.BOUNDSCHECK:
-        last = cgutils.intp_t(signature.args[3].literal_value - 1)
-        cgutils.do_boundscheck(context, builder, last, arrays[0].nitems)
-    return arrays
-
-
-def _are_floats(*arrays: Any) -> bool:
-    return all(each.dtype == types.float32 and each.layout == "C" for each in arrays)
-
-
-@intrinsic(prefer_literal=True)
-def _add_products(typing: Any, total: Any, one: Any, other: Any, count: Any) -> Any:
-    """`add_products(total, one, other, COUNT)`: `total += one * other`, for rows of that length."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), count.literal_value).as_pointer()
-        arrays = _float_arrays(context, builder, signature, values)
-        places = [builder.bitcast(array.data, vector) for array in arrays]
-        before, *factors = (builder.load(place, align=4) for place in places)
-        builder.store(builder.fadd(before, builder.fmul(*factors)), places[0], align=4)
-
-    fits = _are_floats(total, one, other) and isinstance(count, types.IntegerLiteral)
-    return (types.void(total, one, other, count), generate) if fits else None
-
-
-@intrinsic(prefer_literal=True)
-def _add_weighted_rows(typing: Any, total: Any, weights: Any, rows: Any, count: Any) -> Any:
-    """`add_weighted_rows(total, weights, rows, COUNT)`: `total += weights @ rows[:len(weights)]`.
-
-    Rows have COUNT numbers. The sum stays in registers, and is in the same order on every machine.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), count.literal_value)
-        sums, factors, matrix = _float_arrays(context, builder, signature, values)
-        place, first_row = (builder.bitcast(a.data, vector.as_pointer()) for a in (sums, matrix))
-        running = cgutils.alloca_once_value(builder, builder.load(place, align=4))
-        zeros = ir.VectorType(cgutils.int32_t, count.literal_value)(None)
-        with cgutils.for_range(builder, factors.nitems) as loop:
-            weight = cgutils.get_item_pointer(context, builder, weights, factors, [loop.index])
-            alone = builder.insert_element(vector(None), builder.load(weight), cgutils.int32_t(0))
-            row = builder.load(builder.gep(first_row, [loop.index]), align=4)
-            term = builder.fmul(builder.shuffle_vector(alone, alone, zeros), row)
-            builder.store(builder.fadd(builder.load(running), term), running)
-        builder.store(builder.load(running), place, align=4)
-
-    fits = _are_floats(total, rows) and isinstance(count, types.IntegerLiteral)
-    fits = fits and weights.dtype == types.float32 and count.literal_value.bit_count() == 1
-    return (types.void(total, weights, rows, count), generate) if fits else None
-
-
 @intrinsic
 def _as_record(typing: Any, values: Any, layout: Any) -> Any:
     """`as_record(values, layout)`: an array of bytes as one record of that dtype."""
@@ -205,8 +148,6 @@ copy_record: Any = _copy_record
 prefetch: Any = _prefetch
 fetch_add: Any = _fetch_add
 add_floats: Any = _add_floats
-add_products: Any = _add_products
-add_weighted_rows: Any = _add_weighted_rows
 as_record: Any = _as_record
 lowest_bit: Any = _lowest_bit
 count_bits: Any = _count_bits
