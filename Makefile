@@ -1,4 +1,4 @@
-# Every target sets up what it needs, in .venv (and .venv-tianshou and .venv-peers beside it).
+# Every target sets up what it needs, in .venv or in a .venv-* beside it.
 PYTHON ?= python3
 # On Linux, PyPI's torch is a CUDA build of several GB, so CPU builds are tried first: this one,
 # wherever pip already looks, then the newest that PyTorch offers. Set TORCH to pick your own.
@@ -7,14 +7,16 @@ TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 TIANSHOU := tianshou>=2.1,<3; python_version>='3.11'
 BIN := .venv/bin
 SITE := -c "import sysconfig; print(sysconfig.get_path('purelib'))"
-INSTALL := $(BIN)/pip install --quiet --prefer-binary
+# Into the venv that is being made.
+INSTALL = $(@D)/bin/pip install --quiet --prefer-binary
 DEMO_RUN := runs/demo
 RULE_TESTS := tests/envs/spider tests/envs/poker_slide tests/envs/core \
 	$(addprefix tests/envs/test_,hidden_cards.py pins.py properties.py whole_games.py)
+LIBRARY_TESTS := tests/envs $(addprefix tests/agents/,cli evaluation learning records)
 # A file's tests share their fixtures, so they go to one process.
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: demo test quick test-bounds lint docs bench clean
+.PHONY: demo test quick test-bounds test-lowest lint docs bench clean
 
 demo: .venv/.demo
 	if $(BIN)/python -c "import sb3_contrib" 2>/dev/null; then \
@@ -36,6 +38,10 @@ quick: .venv/.ready
 test-bounds: .venv/.ready
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(RULE_TESTS)
 
+# The oldest NumPy and SciPy have wheels for Python 3.10 and 3.11 only.
+test-lowest: .venv-lowest/.ready
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/pytest -m "not slow" $(LIBRARY_TESTS)
+
 lint: .venv/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -50,11 +56,11 @@ bench: .venv/.ready .venv-peers/.ready
 	$(BIN)/python benchmarks/overheads.py
 
 clean:
-	rm -rf .venv .venv-tianshou .venv-peers dist site
+	rm -rf .venv .venv-lowest .venv-tianshou .venv-peers dist site
 
 # With no CPU build to be had, the train extra installs whichever torch PyPI has for this machine.
-.venv/.torch:
-	$(PYTHON) -m venv .venv
+.venv/.torch .venv-lowest/.torch:
+	$(PYTHON) -m venv $(@D)
 	$(INSTALL) "$(TORCH)" 2>/dev/null || $(INSTALL) --index-url $(TORCH_CPU_INDEX) torch || true
 	touch $@
 
@@ -64,6 +70,12 @@ clean:
 
 .venv/.ready: pyproject.toml | .venv/.torch
 	$(INSTALL) --editable ".[train,ray,dev]"
+	touch $@
+
+# Each `name>=version` of pyproject.toml becomes the constraint `name==version`.
+.venv-lowest/.ready: pyproject.toml | .venv-lowest/.torch
+	grep -oE '"[][a-z0-9-]+>=[0-9.]+' $< | sed -E 's/"|\[.*\]//g; s/>=/==/' > $(@D)/lowest.txt
+	$(INSTALL) --constraint $(@D)/lowest.txt --editable ".[train,ray]" hypothesis pytest treys
 	touch $@
 
 # Tianshou needs an older filelock and brings pandas, so it gets a venv that borrows the rest,
