@@ -19,7 +19,7 @@ from solitaire_agents.storage.tensor_files import (
 from solitaire_envs.errors import InputError
 
 FORMAT, VERSION = "poker-slide-planner", 1
-SHIPPED = Path(__file__).with_name("tables.safetensors")
+SHIPPED = Path(__file__).parents[1] / "tables.safetensors"
 
 
 def write_arrays(
