@@ -88,8 +88,8 @@ class _Checker:
     def check_parts(self) -> None:
         game = self.game
         fields = game.state.names or ()
-        for name, dtype, *_ in outcome_fields(0):
-            has_it = name in fields and game.state[name].base == dtype
+        for name, dtype in outcome_fields(0):
+            has_it = name in fields and game.state[name].base == dtype.base
             self.require(has_it, f"the state needs {name!r}, from outcome_fields")
         are_cards = ((game.pack >= FIRST_CARD) & (game.pack <= LAST_CARD)).all()
         is_pack = game.pack.dtype == np.int8 and game.pack.ndim == 1 and are_cards
