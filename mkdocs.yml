@@ -1,7 +1,7 @@
 site_name: Solitaire environments
 hooks: [docs/hooks.py]
 exclude_docs: |
-  hooks.py
+  *.py
   __pycache__/
 theme: readthedocs
 validation:
@@ -24,8 +24,32 @@ plugins:
             members_order: source
             docstring_options: {warn_missing_types: false, warn_unknown_params: false}
 nav:
-  - index.md
-  - Games: [environments.md, spider.md, poker-slide.md, rendering.md, play.md, text.md]
-  - Agents: [agents.md, training.md, raw.md, search.md, spider-planner.md, poker-slide-planner.md, solver.md, libraries.md]
-  - Results: [evaluation.md, reporting.md, baselines.md, speed.md]
-  - Inside: [architecture.md, adding-a-game.md, checks.md, stability.md, api.md]
+  - Home: index.md
+  - Start: [start/install.md, start/tutorial.md]
+  - Environments:
+      - environments/overview.md
+      - environments/spider.md
+      - environments/poker-slide.md
+      - environments/text.md
+  - Guides:
+      - guides/agents.md
+      - guides/training.md
+      - guides/evaluation.md
+      - guides/search.md
+      - guides/play.md
+      - guides/libraries.md
+      - guides/adding-a-game.md
+  - Results: [results/baselines.md, results/learning.md, results/speed.md]
+  - Reference:
+      - reference/commands.md
+      - reference/api.md
+      - reference/files.md
+      - reference/glossary.md
+      - stability.md
+  - Internals:
+      - internals/architecture.md
+      - internals/testing.md
+      - internals/spider-planner.md
+      - internals/poker-slide-planner.md
+      - internals/solver.md
+      - internals/other-agents.md

@@ -2,15 +2,17 @@
 
 import importlib
 import inspect
+import posixpath
 import re
 from pathlib import Path
 from typing import Any
 
 from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
 
 DOCS = Path(__file__).parent
 _STABLE_ROW = re.compile(r"^\| `(solitaire\S+)` \| (.*) \|$", re.MULTILINE)
-_LINK_TO_SOURCE = re.compile(r"\[([^\]]+)\]\(\.\./[^)]*\)")
+_LINK_UPWARDS = re.compile(r"\[([^\]]+)\]\((\.\./[^)]*)\)")
 
 
 def on_files(files: Files, config: Any) -> Files:
@@ -18,13 +20,18 @@ def on_files(files: Files, config: Any) -> Files:
     readme = re.sub(r"\]\((?!http|docs/|#)", "](../", readme)
     readme = readme.replace("](docs/", "](").replace('src="docs/', 'src="')
     files.append(File.generated(config, "index.md", content=readme))
-    files.append(File.generated(config, "api.md", content=api_reference()))
+    files.append(File.generated(config, "reference/api.md", content=api_reference()))
     return files
 
 
-def on_page_markdown(markdown: str, **_: Any) -> str:
+def on_page_markdown(markdown: str, page: Page, **_: Any) -> str:
     """The site has no source files, so a link to one becomes its name."""
-    return _LINK_TO_SOURCE.sub(r"\1", markdown)
+
+    def unlink_source(link: re.Match[str]) -> str:
+        target = posixpath.join(posixpath.dirname(page.file.src_uri), link[2])
+        return link[1] if posixpath.normpath(target).startswith("../") else link[0]
+
+    return _LINK_UPWARDS.sub(unlink_source, markdown)
 
 
 def api_reference() -> str:

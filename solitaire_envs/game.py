@@ -121,7 +121,7 @@ class Game:
         if (part := getattr(self, name)) is None:
             raise InputError(
                 f"this needs the part {name!r}, which the game's Game lacks; "
-                "docs/adding-a-game.md shows how to write it"
+                "docs/guides/adding-a-game.md shows how to write it"
             )
         return part
 

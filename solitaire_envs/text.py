@@ -28,7 +28,7 @@ from solitaire_envs.registry.notations import notation_for, position_format_for
 
 __all__ = ["describe", "instructions", "move_name", "parse_move", "parse_position"]
 
-SEE_FORMAT = "docs/text.md has the format"
+SEE_FORMAT = "docs/environments/text.md has the format"
 _NUMBERED_PART = re.compile("(?:(?<=column )|(?<=row ))[0-9]+")
 
 

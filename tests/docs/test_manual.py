@@ -1,64 +1,79 @@
+"""Holds the manual's links, command lines, tables and names to the code."""
+
 import importlib
 import re
-from pathlib import Path
+import runpy
 
 import pytest
+import typer
 
+from harness.manual import DOCS, PAGES, ROOT, commands_of, text_of
+from solitaire_agents.cli import app
+from solitaire_agents.cli.options import parse_settings
 from solitaire_envs import poker_slide, spider
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+def test_the_command_reference_is_up_to_date():
+    reference = runpy.run_path(str(DOCS / "command_reference.py"))["reference"]()
+    assert text_of("reference/commands.md") == reference, "run: python docs/command_reference.py"
 
 
-def code_of(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    assert blocks
-    return "\n".join(blocks)
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)])
+def test_every_command_line_parses(page):
+    commands = typer.main.get_command(app).commands
+    for name, *arguments in commands_of(page):
+        if name != "--version":
+            commands[name].make_context(name, arguments)  # Raises for a wrong option or value.
 
 
-def test_the_code_of_the_readme_runs(capsys):
-    names = {}
-    exec(code_of("README.md"), names)
-    assert "Foundations 0/8" in capsys.readouterr().out
-    assert not names["info"]["illegal"]
-    assert names["result"].games == 100
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\(([^)#:]+)[#)]", text_of(page))
+    assert [target for target in targets if not ((DOCS / page).parent / target).exists()] == []
 
 
-def test_the_code_of_the_environments_page_runs():
-    names = {}
-    exec(code_of("docs/environments.md"), names)
-    assert names["info"]["deal"] == -1
-    assert names["observation"] in names["env"].observation_space
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([^)#]+)", text_of("../README.md")))
+    assert set(PAGES) - linked == {"../README.md"}
 
 
-@pytest.mark.slow
-def test_the_code_of_the_libraries_page_runs(capsys):
-    pytest.importorskip("sb3_contrib")
-    names = {}
-    exec(code_of("docs/libraries.md"), names)
-    assert "100" in capsys.readouterr().out
-    assert (names["stacked"].reset() % 1).any()
-    assert set(names["observation"]) == {"observations", "action_mask"}
-    assert names["observations"] in names["batch"].observation_space
+def test_the_pages_that_the_code_names_exist():
+    folders = "solitaire_envs", "agents", "examples", "benchmarks"
+    code = "".join(f.read_text("utf-8") for name in folders for f in (ROOT / name).rglob("*.py"))
+    assert set(re.findall(r"docs/([\w/-]+\.md)", code)) <= set(PAGES)
 
 
 @pytest.mark.parametrize(("page", "game"), [("spider", spider), ("poker-slide", poker_slide)])
 def test_every_field_is_documented_with_its_shape_and_range(page, game):
-    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    text = text_of(f"environments/{page}.md")
     for obs_type, layout in (("features", game.FEATURES), ("cards", game.CARDS)):
         section = text.split(f'### `"{obs_type}"`, {layout.size} values')[1].split("###")[0]
         rows = re.findall(r"^\| `(\w+)` \| (\(.*?\)) \| (\d+) \|", section, re.MULTILINE)
         assert rows == [(f.name, str(f.shape), str(f.high)) for f in layout.fields.values()]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\(([^)#:]+)[#)]", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@pytest.mark.slow
+def test_the_table_of_training_settings_has_the_defaults():
+    pytest.importorskip("sb3_contrib")
+    from solitaire_agents.learning.defaults import default_tuning
+
+    section = text_of("guides/training.md").split("### Settings")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)` \|(.*)\|$", section, re.MULTILINE)
+    columns = [
+        ("Spider-1Suit-v0", "maskable-ppo", "game"),
+        ("Spider-4Suit-v0", "maskable-ppo", "game"),
+        ("PokerSlide-v0", "maskable-ppo", "game"),
+        ("Spider-1Suit-v0", "maskable-ppo", "raw"),
+        ("PokerSlide-v0", "q-lambda", "raw"),
+    ]
+    for index, column in enumerate(columns):
+        cells = {name: row.split("|")[index].strip(" `").replace(",", "") for name, row in rows}
+        written = parse_settings(f"{name}={cell}" for name, cell in cells.items() if cell)
+        assert written == default_tuning(*column)
 
 
 def stable_names():
-    text = (ROOT / "docs" / "stability.md").read_text("utf-8")
+    text = text_of("stability.md")
     rows = re.findall(r"^\| `(solitaire\S+)` \| (.*) \|$", text, re.MULTILINE)
     return [
         pytest.param(module, re.findall(r"`(\w+)`", names), id=module) for module, names in rows

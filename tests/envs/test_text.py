@@ -19,7 +19,7 @@ from solitaire_envs.text import describe, load_position, move_name, parse_move, 
 
 ROOT = Path(__file__).parents[2]
 LAYOUTS = ROOT.parent / "shared" / "data" / "layouts"
-MANUAL = (ROOT / "docs" / "text.md").read_text("utf-8")
+MANUAL = (ROOT / "docs" / "environments" / "text.md").read_text("utf-8")
 TABLE, GRID = re.findall(r"```text\n(.*?)```", MANUAL, re.DOTALL)
 
 SPIDER = "Spider-2Suit-v0"
@@ -319,7 +319,7 @@ WRONG_POKER = {
 @pytest.mark.parametrize("cause", WRONG_SPIDER | WRONG_POKER)
 def test_anything_else_is_refused_with_the_cause_and_a_pointer(cause):
     env_id = SPIDER if cause in WRONG_SPIDER else POKER_SLIDE
-    with pytest.raises(InputError, match=rf"{cause}.*docs/text\.md"):
+    with pytest.raises(InputError, match=rf"{cause}.*docs/environments/text\.md"):
         parse_position(env_id, (WRONG_SPIDER | WRONG_POKER)[cause])
 
 
@@ -369,12 +369,6 @@ def test_what_is_no_cards_observation_or_no_action_is_refused():
     for action, cause in ((212, "from 0 to 211"), (100, "needs an empty column")):
         with pytest.raises(InputError, match=cause):
             move_name(SPIDER, observation, action)
-
-
-def test_the_code_of_the_manual_runs():
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)), names)
-    assert "turns left: 26" in names["position"]
 
 
 @pytest.mark.skipif(not LAYOUTS.exists(), reason="the deal in seven layouts is not here")

@@ -23,7 +23,9 @@ Delay = Annotated[
 PositionFile = Annotated[
     Path | None,
     typer.Option(
-        "--position", metavar="FILE", help="Begin at the position in this file; see docs/text.md."
+        "--position",
+        metavar="FILE",
+        help="Begin at the position in this file; see docs/environments/text.md.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]

@@ -1,4 +1,4 @@
-"""Training with Stable-Baselines3, and the agents that it makes. See docs/training.md.
+"""Training with Stable-Baselines3, and the agents that it makes. See docs/guides/training.md.
 
 Each registered game's policies and raw network are here too, under their class names, such as
 `SpiderPolicy` and `SpiderRawNetwork`.

@@ -1,4 +1,4 @@
-"""Records of games, as JSON Lines: a header, then a line a game. See docs/evaluation.md.
+"""Records of games, as JSON Lines: a header, then a line a game. See docs/reference/files.md.
 
 Reading: `read_header(path)`, `read_games(path)`, `find_game(path, deal)` and `to_arrays(path)`.
 Checking: `verify(path)` and `audit(path)`. Writing games that were played elsewhere:

@@ -1,7 +1,4 @@
-"""The page's code, and what it says that each observation holds."""
-
-import re
-from pathlib import Path
+"""What the manual says each observation holds, under "Is a recurrent policy needed?"."""
 
 import gymnasium as gym
 import numpy as np
@@ -10,17 +7,7 @@ import pytest
 from solitaire_envs import ENV_IDS, Simulator, poker_slide, sample_actions, spider
 from solitaire_envs.cards import FIRST_CARD, LAST_CARD
 
-PAGE = Path(__file__).parents[2] / "docs" / "raw.md"
 GAMES = 32
-
-
-@pytest.mark.slow
-def test_the_code_of_the_page_runs():
-    pytest.importorskip("sb3_contrib")
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)), names)
-    assert not names["info"]["illegal"].any()
-    assert names["model"].num_timesteps > 0
 
 
 def played(env_id, steps=120, **arguments):
