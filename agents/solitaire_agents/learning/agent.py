@@ -13,6 +13,7 @@ from solitaire_agents.learning.evaluator import use_double_precision
 from solitaire_agents.learning.models import make_policy
 from solitaire_agents.learning.policies import GamePolicy
 from solitaire_agents.learning.settings import Settings
+from solitaire_agents.learning.threads import torch_threads
 from solitaire_agents.learning.weights import Weights, read_weights, shipped_path
 from solitaire_agents.seeding import GameStreams
 from solitaire_envs.errors import InputError
@@ -64,6 +65,7 @@ class PolicyAgent:
                 actions[running] = (below > draws[running, None] * below[:, -1:]).argmax(axis=1)
         return actions
 
+    @torch_threads(1)
     @torch.no_grad()
     def _logits(self, observations: NDArray[np.int8], legal: NDArray[np.bool_]) -> NDArray:
         policy = self._policy

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from solitaire_agents.learning.features import NEVER
 from solitaire_agents.learning.policies import GamePolicy
+from solitaire_agents.learning.threads import torch_threads
 
 POSITIONS_AT_ONCE = 256  # More fall out of the CPU's cache.
 
@@ -33,6 +34,7 @@ class Evaluator:
         use_double_precision(policy)
         self._policy: Any = policy
 
+    @torch_threads(1)
     @torch.inference_mode()
     def log_probs_and_values(
         self, observations: NDArray[np.int8], masks: NDArray[np.int8]
@@ -41,6 +43,7 @@ class Evaluator:
         logits, values = map(torch.cat, zip(*parts, strict=True))
         return logits.log_softmax(1).float().numpy(), values.flatten().float().numpy()
 
+    @torch_threads(1)
     @torch.inference_mode()
     def values(
         self, observations: NDArray[np.int8], masks: NDArray[np.int8]

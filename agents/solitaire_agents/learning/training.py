@@ -5,17 +5,16 @@ import dataclasses
 import functools
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
-
-import torch
 
 from solitaire_agents.learning import imitation, runs
 from solitaire_agents.learning.checkpoints import Checkpoints, Row
 from solitaire_agents.learning.logs import open_log
 from solitaire_agents.learning.models import choose_device, make_model, restore_optimizer
 from solitaire_agents.learning.settings import Settings, choose
+from solitaire_agents.learning.threads import torch_threads
 from solitaire_agents.learning.weights import Weights, path_of, read_weights
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import bare_id, whole_number
@@ -90,7 +89,7 @@ def train(
             settings = _as_wide_as(start, settings)
         teacher = imitation.make_teacher(settings.env_id) if settings.imitate and not last else None
 
-        stack.enter_context(_torch_threads(threads))
+        stack.enter_context(torch_threads(threads))
         model, envs = make_model(settings, steps_done, chosen_device)
         if last:
             last.give_to(model.policy, folder)
@@ -168,13 +167,3 @@ def _carried_on(stored: Settings, given: dict[str, Any]) -> Settings:
 def _write_last_curve(folder: Path) -> None:
     if (folder / runs.CHECKPOINT).exists():
         runs.write_curve(folder, read_weights(folder / runs.CHECKPOINT), with_picture=True)
-
-
-@contextlib.contextmanager
-def _torch_threads(threads: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

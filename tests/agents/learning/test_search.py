@@ -4,12 +4,14 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 
 from solitaire_agents import evaluate, make
 from solitaire_agents.learning import train
 from solitaire_agents.learning.agent import load_policy
 from solitaire_agents.learning.evaluator import Evaluator
 from solitaire_agents.learning.lookahead import Lookahead
+from solitaire_agents.learning.threads import torch_threads
 from solitaire_agents.learning.weights import shipped_path
 from solitaire_agents.records import read_header, to_arrays
 from solitaire_envs import Simulator
@@ -208,3 +210,16 @@ def test_observations_and_masks_of_the_wrong_kind_are_refused():
         agent.act(features, info["action_mask"])
     with pytest.raises(InputError, match="masks must have shape"):
         agent.act(cards, info["action_mask"][:1])
+
+
+@pytest.mark.parametrize("name", ["ppo", "search"])
+def test_a_network_plays_on_one_thread_and_leaves_the_setting_as_it_was(name):
+    used = set()
+    hook = torch.nn.modules.module.register_module_forward_hook(
+        lambda *_: used.add(torch.get_num_threads())
+    )
+    agent = make(name, "PokerSlide-v0")
+    observations, info = gym.make_vec("PokerSlide-v0", 1, **agent.env_kwargs).reset(seed=0)
+    with hook, torch_threads(2):
+        agent.act(observations, info["action_mask"])
+        assert (used, torch.get_num_threads()) == ({1}, 2)
