@@ -4,7 +4,6 @@ PYTHON ?= python3
 # wherever pip already looks, then the newest that PyTorch offers. Set TORCH to pick your own.
 TORCH ?= torch==2.13.0+cpu
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
-TIANSHOU := tianshou>=2.1,<3; python_version>='3.11'
 BIN := .venv/bin
 SITE := -c "import sysconfig; print(sysconfig.get_path('purelib'))"
 # Into the venv that is being made.
@@ -16,7 +15,7 @@ LIBRARY_TESTS := tests/envs $(addprefix tests/agents/,cli evaluation learning re
 # A file's tests share their fixtures, so they go to one process.
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: demo test quick test-bounds test-lowest lint docs bench clean
+.PHONY: demo test quick test-bounds test-lowest test-rllib lint docs bench clean
 
 demo: .venv/.demo
 	if $(BIN)/python -c "import sb3_contrib" 2>/dev/null; then \
@@ -35,12 +34,16 @@ test: .venv/.ready .venv-tianshou/.ready
 quick: .venv/.ready
 	$(PYTEST) -m "not slow"
 
+# The comparison with treys is slow in treys itself, and the test before it scores the same hands.
 test-bounds: .venv/.ready
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(RULE_TESTS)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(RULE_TESTS) -k "not treys"
 
 # The oldest NumPy and SciPy have wheels for Python 3.10 and 3.11 only.
 test-lowest: .venv-lowest/.ready
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/pytest -m "not slow" $(LIBRARY_TESTS)
+
+test-rllib: .venv-rllib/.ready
+	.venv-rllib/bin/python -m pytest tests/examples/test_rllib_example.py
 
 lint: .venv/.ready
 	$(BIN)/ruff check .
@@ -56,7 +59,7 @@ bench: .venv/.ready .venv-peers/.ready
 	$(BIN)/python benchmarks/overheads.py
 
 clean:
-	rm -rf .venv .venv-lowest .venv-tianshou .venv-peers dist site
+	rm -rf .venv .venv-lowest .venv-tianshou .venv-rllib .venv-peers dist site
 
 # With no CPU build to be had, the train extra installs whichever torch PyPI has for this machine.
 .venv/.torch .venv-lowest/.torch:
@@ -78,13 +81,15 @@ clean:
 	$(INSTALL) --constraint $(@D)/lowest.txt --editable ".[train,ray]" hypothesis pytest treys
 	touch $@
 
-# Tianshou needs an older filelock and brings pandas, so it gets a venv that borrows the rest,
-# torch included, from .venv.
-.venv-tianshou/.ready: .venv/.ready
-	$(BIN)/python -m venv --clear --without-pip .venv-tianshou
+# Tianshou needs an older filelock and RLlib an older Gymnasium, so each gets a venv that borrows
+# the rest, torch included, from .venv.
+.venv-tianshou/.ready: LIBRARY := tianshou>=2.1,<3; python_version>='3.11'
+.venv-rllib/.ready: LIBRARY := ray[rllib]
+.venv-tianshou/.ready .venv-rllib/.ready: .venv/.ready
+	$(BIN)/python -m venv --clear --without-pip $(@D)
 	echo "import site; site.addsitedir('$$($(BIN)/python $(SITE))')" \
-		> "$$(.venv-tianshou/bin/python $(SITE))/borrowed.pth"
-	.venv-tianshou/bin/python -m pip install --quiet --prefer-binary --no-compile "$(TIANSHOU)"
+		> "$$($(@D)/bin/python $(SITE))/borrowed.pth"
+	$(@D)/bin/python -m pip install --quiet --prefer-binary --no-compile "$(LIBRARY)"
 	touch $@
 
 .venv-peers/.ready: benchmarks/peers.txt

@@ -64,6 +64,18 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         return self.value(batch[Columns.OBS]["observations"]).squeeze(-1)
 
 
+def make_config(workers: int) -> PPOConfig:
+    register_env("spider", make_env)
+    return (
+        PPOConfig()
+        .environment("spider")
+        .env_runners(num_env_runners=workers, num_envs_per_env_runner=16)
+        .rl_module(rl_module_spec=RLModuleSpec(module_class=MaskedModule))
+        .training(lr=1e-3, lambda_=0.9, num_epochs=3, minibatch_size=512, use_kl_loss=False)
+        .debugging(seed=0)
+    )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--iterations", type=int, default=10)
@@ -71,16 +83,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
 
     ray.init()
-    register_env("spider", make_env)
-    algorithm = (
-        PPOConfig()
-        .environment("spider")
-        .env_runners(num_env_runners=arguments.workers, num_envs_per_env_runner=16)
-        .rl_module(rl_module_spec=RLModuleSpec(module_class=MaskedModule))
-        .training(lr=1e-3, lambda_=0.9, num_epochs=3, minibatch_size=512, use_kl_loss=False)
-        .debugging(seed=0)
-        .build_algo()
-    )
+    algorithm = make_config(arguments.workers).build_algo()
     for _ in range(arguments.iterations):
         games = algorithm.train()["env_runners"]
         steps, mean = games["num_env_steps_sampled_lifetime"], games.get("episode_return_mean")

@@ -1,21 +1,18 @@
-import runpy
-from pathlib import Path
-
 import numpy as np
+import pytest
 from PIL import Image
 
-ROOT = Path(__file__).parents[2]
+from harness.examples import ROOT, run_on_terminal
 
 
-def test_the_example_makes_the_pictures_of_the_manual(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("sys.argv", ["render.py", str(tmp_path)])
-    runpy.run_path(str(ROOT / "examples" / "render.py"))
-    shown = capsys.readouterr().out
+@pytest.mark.slow
+def test_the_example_makes_the_pictures_of_the_manual(tmp_path):
+    shown = run_on_terminal("render.py", ["made"], tmp_path)
     assert "Foundations" in shown and "Discards" in shown
     for name in ("board-spider.png", "board-poker-slide.png"):
         made, kept = (
             np.asarray(Image.open(folder / name), int)
-            for folder in (tmp_path, ROOT / "docs/images")
+            for folder in (tmp_path / "made", ROOT / "docs/images")
         )
         # Versions of FreeType differ at the letters' edges.
         assert np.abs(made - kept).mean() < 1
