@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -21,24 +22,26 @@ def test_every_import_points_the_right_way():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+WRONG_IMPORTS = [
+    ("solitaire_agents.registry.factories", "solitaire_agents.learning"),
+    ("solitaire_agents.records.lines", "solitaire_envs.spider"),
+    ("solitaire_agents.records.lines", "solitaire_envs.core.batch"),
+    ("solitaire_envs.env", "solitaire_agents.seeding"),
+    ("solitaire_envs.game", "solitaire_envs.core.states"),
+]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("file", "wrong"),
-    [
-        ("agents/solitaire_agents/registry/factories.py", "solitaire_agents.learning"),
-        ("agents/solitaire_agents/records/lines.py", "solitaire_envs.spider"),
-        ("agents/solitaire_agents/records/lines.py", "solitaire_envs.core.batch"),
-        ("solitaire_envs/env.py", "solitaire_agents.seeding"),
-        ("solitaire_envs/game.py", "solitaire_envs.core.states"),
-    ],
-)
-def test_an_import_that_points_the_wrong_way_is_caught(file, wrong, tmp_path):
+def test_each_import_that_points_the_wrong_way_is_caught(tmp_path):
     skipped = shutil.ignore_patterns("__pycache__", "*.safetensors")
-    for folder in ("agents", "solitaire_envs"):
-        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=skipped)
+    for package in (ROOT / "agents" / "solitaire_agents", ROOT / "solitaire_envs"):
+        shutil.copytree(package, tmp_path / package.name, ignore=skipped)
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
-    with (tmp_path / file).open("a") as source:
-        source.write(f"import {wrong}\n")
+    for module, wrong in WRONG_IMPORTS:
+        with tmp_path.joinpath(*module.split(".")).with_suffix(".py").open("a") as source:
+            source.write(f"import {wrong}\n")
     done = lint_imports(tmp_path)
+    # A broken chain of imports begins with a dash, and its further links do not.
+    caught = re.findall(r"(?m)^-\s+(\S+)\s+->\s+(\S+)", done.stdout)
     assert done.returncode == 1
-    assert wrong in done.stdout
+    assert set(WRONG_IMPORTS) <= set(caught), done.stdout

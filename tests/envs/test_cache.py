@@ -36,17 +36,23 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
 """
 
 
+def write_package(folder, helpers=HELPERS):
+    """A program whose kernel lies in a parent folder, and whose constant in a third file."""
+    (folder / "game").mkdir(parents=True)
+    files = {"helpers.py": helpers, "constants.py": "FACTOR = 2", "game/play.py": PROGRAM}
+    for name, source in files.items():
+        (folder / name).write_text(source.replace("package", folder.name))
+
+
 @pytest.fixture
 def run(tmp_path):
-    """Runs a program whose kernel lies in a parent folder, and whose constant in a third file."""
-    (tmp_path / "package" / "game").mkdir(parents=True)
-    (tmp_path / "package" / "helpers.py").write_text(HELPERS)
-    (tmp_path / "package" / "constants.py").write_text("FACTOR = 2")
-    (tmp_path / "package" / "game" / "play.py").write_text(PROGRAM)
+    """Runs each package's program, all in one new process, since starting it costs the most."""
+    write_package(tmp_path / "package")
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
 
-    def run_program(before="", stderr=subprocess.PIPE):
-        command = [sys.executable, "-B", "-c", f"{before}\nimport package.game.play"]
+    def run_program(before="", stderr=subprocess.PIPE, packages=("package",)):
+        imports = [f"import {package}.game.play" for package in packages]
+        command = [sys.executable, "-B", "-c", "\n".join([before, *imports])]
         options = {"cwd": tmp_path, "env": environment, "stderr": stderr, "text": True}
         done = subprocess.run(command, stdout=subprocess.PIPE, **options)
         assert (done.returncode, done.stderr or "") == (0, "")
@@ -64,11 +70,16 @@ def damage(folder, suffix, kept):
 
 @pytest.mark.slow
 def test_a_cut_or_empty_file_costs_one_compile(run, tmp_path):
-    assert run() == "42 1.0 compiled"
-    for suffix, kept in [(".nbi", 0), (".nbi", 40), (".nbc", 0), (".nbc", 900)]:
-        damage(tmp_path, suffix, kept)
-        assert run() == "42 1.0 compiled"
-    assert run() == "42 1.0 loaded"
+    damages = [(".nbi", 0), (".nbi", 40), (".nbc", 0), (".nbc", 900)]
+    packages = [f"package{number}" for number in range(4)]
+    for package in packages:
+        write_package(tmp_path / package)
+    assert run(packages=packages).splitlines() == ["42 1.0 compiled"] * 4
+    # numba has a cache folder for each folder of source.
+    for folder, harm in zip((tmp_path / "cache").iterdir(), damages, strict=True):
+        damage(folder, *harm)
+    assert run(packages=packages).splitlines() == ["42 1.0 compiled"] * 4
+    assert run(packages=packages).splitlines() == ["42 1.0 loaded"] * 4
 
 
 @pytest.mark.slow
@@ -133,22 +144,22 @@ def _helper():
 """
 # What the rules import, what they work out from it, and a module under which that is 1, then 2.
 EDITS = {
-    "an enum's value": (
+    "enum_value": (
         "from package.constants import Rank",
         "Rank.LOW.value",
         [f"import enum\nRank = enum.IntEnum('Rank', dict(LOW={value}))" for value in (1, 2)],
     ),
-    "the order of a tuple's fields": (
+    "order_of_fields": (
         "from .constants import Pair",
         "Pair(1, 2).left",
         [NAMED_TUPLE.format("left", "right"), NAMED_TUPLE.format("right", "left")],
     ),
-    "a plain helper": (
+    "plain_helper": (
         "from . import constants",
         "constants.helper()",
         [JITABLE.format(value) for value in (1, 2)],
     ),
-    "an overload": (
+    "overloaded_helper": (
         "import package.constants",
         "package.constants.helper()",
         [OVERLOAD.format(value) for value in (1, 2)],
@@ -157,14 +168,18 @@ EDITS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("edit", EDITS)
-def test_an_edit_to_whatever_a_kernel_reaches_is_compiled(edit, run, tmp_path):
-    imports, body, versions = EDITS[edit]
-    (tmp_path / "package" / "helpers.py").write_text(RULES.format(imports=imports, body=body))
-    for value, source in enumerate(versions, 1):
-        (tmp_path / "package" / "constants.py").write_text(source)
-        assert run() == f"{value} {value} compiled"
-    assert run() == "2 2 loaded"
+def test_an_edit_to_whatever_a_kernel_reaches_is_compiled(run, tmp_path):
+    for package, (imports, body, _) in EDITS.items():
+        write_package(tmp_path / package, RULES.format(imports=imports, body=body))
+
+    def outputs():
+        return dict(zip(EDITS, run(packages=EDITS).splitlines(), strict=True))
+
+    for value in (1, 2):
+        for package, (_, _, versions) in EDITS.items():
+            (tmp_path / package / "constants.py").write_text(versions[value - 1])
+        assert outputs() == dict.fromkeys(EDITS, f"{value} {value} compiled")
+    assert outputs() == dict.fromkeys(EDITS, "2 2 loaded")
 
 
 @pytest.mark.slow
