@@ -33,7 +33,9 @@ def test_play_is_legal_and_the_same_alone_as_in_a_batch(name, env_id, tmp_path):
     evaluate(name, env_id, 33, deals="validation", seed=5, out=tmp_path / "games")
     agent = make(name, env_id, seed=5)
     env = gym.make(env_id, on_illegal="raise", **agent.env_kwargs)
-    for game in list(read_games(tmp_path / "games"))[::-8]:
+    games = list(read_games(tmp_path / "games"))
+    assert len(games) == 33
+    for game in games[::-8]:
         assert [action for _, action in play_alone(agent, env, game.deal)] == game.actions
 
 

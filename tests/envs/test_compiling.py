@@ -100,13 +100,26 @@ register_game("Own-v0", "own:define", 200)
 """
 
 
+RESET_OWN = """
+from numba.core import event
+
+import own
+
+with event.install_recorder("numba:compile") as compiles:
+    print(*own.gym.make("Own-v0").reset()[0], "compiled" if compiles.buffer else "loaded")
+"""
+
+
 @pytest.mark.slow
-def test_a_users_kernel_beside_built_in_ones_loads_from_the_cache_until_it_is_edited(tmp_path):
-    command = [sys.executable, "-B", "-c", "import own; print(*own.gym.make('Own-v0').reset()[0])"]
-    for value in (3, 3, 4):
+def test_a_users_kernel_beside_built_in_ones_loads_from_the_cache_until_it_is_edited(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    command = [sys.executable, "-B", "-c", RESET_OWN]
+    for value, source in [(3, "compiled"), (3, "loaded"), (4, "compiled")]:
         (tmp_path / "own.py").write_text(OWN_OBSERVATION.format(value))
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert done.stdout == f"{value}\n", done.stderr
+        assert done.stdout == f"{value}.0 {source}\n", done.stderr
 
 
 def test_a_disabled_compiler_is_named(monkeypatch):

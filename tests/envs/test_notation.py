@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from harness import ONE_ID_A_GAME, POKER_SLIDE, stacked
-from harness.positions import random_game, with_columns
+from harness.positions import random_game
+from harness.stacked import with_columns
 from reference.spider import DEAL, RESIGN, SPLIT
 from solitaire_envs.notation import RefusedError
 from solitaire_envs.registry.notations import notation_for
@@ -97,21 +98,28 @@ def test_poker_slide(actions, typed, expected):
 
 def check_round_trips(env, env_id):
     notation, (observation, info) = notation_for(env_id), env.observe()
-    for action in np.flatnonzero(info["action_mask"]).tolist():
+    actions = np.flatnonzero(info["action_mask"]).tolist()
+    for action in actions:
         typed, _ = notation.spell(action, observation)
         assert notation.read(typed, observation, info["action_mask"]) == [action]
+    return set(actions)
 
 
 @pytest.mark.parametrize("env_id", ONE_ID_A_GAME)
 def test_every_legal_action_is_made_by_typing_its_hint(env_id):
     env = gym.make(env_id, obs_type="cards").unwrapped
-    for _ in random_game(env, deal=5, steps=30):
-        check_round_trips(env, env_id)
+    checked = [check_round_trips(env, env_id) for _ in random_game(env, deal=5, steps=30)]
+    assert len(set().union(*checked)) > 10
 
 
-@pytest.mark.parametrize("script", [with_columns(*GAPS), stacked.tallest_column()])
-def test_so_is_each_split_and_each_move_from_the_tallest_column(script):
-    check_round_trips(script.match().envs["cards"], script.env_id)
+def test_so_is_each_split():
+    script = with_columns(*GAPS)
+    assert {SPLIT, SPLIT + 1} <= check_round_trips(script.match().envs["cards"], script.env_id)
+
+
+def test_so_is_each_move_from_the_tallest_column():
+    script = stacked.tallest_column()
+    assert check_round_trips(script.match().envs["cards"], script.env_id) & set(range(10))
 
 
 def test_a_move_that_no_repeats_forbids_has_that_reason():

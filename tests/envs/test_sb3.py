@@ -262,12 +262,13 @@ def test_stacked_frames_keep_their_normalised_values(env_id, obs_type):
     normalised = VecNormalize(make_vec_env(env_id, 4, 0, obs_type=obs_type, max_episode_steps=7))
     envs, size = VecFrameStack(normalised, 2), normalised.observation_space.shape[0]
     envs.reset()
+    last_observations = []
     for step in range(10):
         stack, _, dones, infos = envs.step(sample_actions(get_action_masks(envs), step))
         assert same(stack[:, size:], normalised.normalize_obs(normalised.get_original_obs()))
         assert (stack != stack.round()).any()
-        for game in np.flatnonzero(dones):
-            assert (infos[game]["terminal_observation"] % 1).any()
+        last_observations += [infos[game]["terminal_observation"] for game in np.flatnonzero(dones)]
+    assert [(last % 1).any() for last in last_observations] == [True] * 4
 
 
 @pytest.mark.parametrize(

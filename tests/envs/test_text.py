@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import POKER_SLIDE, stacked
-from harness.positions import random_game, relabelled, with_columns, written
+from harness.positions import random_game, relabelled, written
+from harness.stacked import with_columns
 from solitaire_envs import ENV_IDS, deck, spider
 from solitaire_envs.errors import InputError
 from solitaire_envs.formats.decks import read_deck

@@ -11,7 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from harness import ONE_ID_A_GAME
-from harness.positions import with_columns
+from harness.stacked import with_columns
 from reference.poker_slide import POINTS
 from solitaire_envs import ENV_IDS, text
 from solitaire_envs.wrappers import TextEnv

@@ -5,7 +5,6 @@ import re
 import gymnasium as gym
 import numpy as np
 
-from harness.stacked import Script, descending
 from solitaire_envs import sample_actions, text
 
 SYMBOLS = str.maketrans("SHDC", "♠♥♦♣")
@@ -25,19 +24,6 @@ def played(env_id, deck, actions, mode="ansi"):
 
 def scripted(script, mode="ansi"):
     return played(script.env_id, script.deck, script.actions, mode)
-
-
-def with_columns(*columns):
-    """A script that ends with these cards in the first columns; "" is an empty one."""
-    script = Script()
-    dumps = iter([(4, "C"), (5, "D")])
-    for column, cards in enumerate(columns):
-        if cards:
-            script.build(column, cards.split(), sources=range(6, 10))
-        else:
-            dump, suit = next(dumps)
-            script.build(dump, descending(suit, low="7"), sources=[column])
-    return script
 
 
 def random_game(env, deal, steps):

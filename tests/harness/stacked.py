@@ -65,17 +65,22 @@ class Script:
         self.actions.append(DEAL)
 
 
-def position(columns, env_id="Spider-4Suit-v0", **arguments):
-    """A Spider match whose first columns, at most four, show these cards; "" is an empty one."""
+def with_columns(*columns, env_id="Spider-4Suit-v0"):
+    """A script whose first columns, at most four, end with these cards; "" is an empty one."""
     script = Script(env_id)
-    dumps = zip((4, 5), suits_of_the_runs(env_id)[-2:], strict=True)
+    dumps = zip((4, 5), reversed(suits_of_the_runs(env_id)[-2:]), strict=True)
     for column, cards in enumerate(columns):
         if cards:
             script.build(column, cards.split(), sources=range(6, 10))
         else:
             dump, suit = next(dumps)
             script.build(dump, descending(suit, low="7"), sources=[column])
-    return script.match(**arguments)
+    return script
+
+
+def position(columns, env_id="Spider-4Suit-v0", **arguments):
+    """A Spider match in the position of `with_columns`."""
+    return with_columns(*columns, env_id=env_id).match(**arguments)
 
 
 def suits_of_the_runs(env_id):

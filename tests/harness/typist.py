@@ -3,7 +3,7 @@
 import copy
 
 from harness import POKER_SLIDE
-from harness.positions import with_columns
+from harness.stacked import with_columns
 from reference.poker_slide import PokerSlide
 from reference.spider import Spider
 from solitaire_envs import deck

@@ -107,8 +107,8 @@ def test_tables_show_the_figures_and_what_was_left_out(form, record, capsys):
     assert main(["compare", record("a", [*A, 1]), record("b", B, helped=True), *form]) == 0
     output = capsys.readouterr().out
     assert "+50.0% [-1.3%, +84.6%]" in output
-    assert "only A has them: 1" in output
-    assert "B was assisted: 10" in output
+    assert "only A has them: 1\n" in output
+    assert "B was assisted: 10\n" in output
     assert ("| A | 70.0% | 139.70 |" in output) == bool(form)
 
 

@@ -22,7 +22,7 @@ def test_json_has_the_promised_keys_and_nothing_else_is_printed(capsys):
         assert printed[key] == getattr(expected, key)
     for key in ("win_rate_ci", "mean_score_ci"):
         assert tuple(printed[key]) == getattr(expected, key)
-    assert printed["cpu_seconds"] >= 0
+    assert printed["cpu_seconds"] > 0
     assert output.err == ""
 
 

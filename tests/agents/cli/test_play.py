@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from harness import POKER_SLIDE, stacked
-from harness.positions import with_columns
 from harness.pseudo_terminal import on_terminal
+from harness.stacked import with_columns
 from harness.typist import typist_for
 from reference.spider import DEAL, SPLIT
 from solitaire_agents import GameDescription, records
@@ -129,14 +129,16 @@ def test_a_move_is_played_whole_as_typed_or_refused(solitaire, tmp_path, env_id,
 
 def test_the_record_is_held_during_the_game(solitaire, out, monkeypatch):
     """So that another writer is the one to be refused, and not the game that has been played."""
+    moves = iter(["l0", "q"])
 
     def try_to_write(prompt):
-        with pytest.raises(ValueError, match=out.name):
+        with pytest.raises(ValueError, match=f"{out.name} is being written by another"):
             records.RecordWriter(out, records.read_header(out))
-        return "q"
+        return next(moves)
 
     monkeypatch.setattr("builtins.input", try_to_write)
     assert solitaire("play", POKER_SLIDE, "--out", out)[0] == 0
+    assert [game.actions for game in records.read_games(out)] == [[0]]
     assert records.verify(out) == 1
 
 

@@ -142,6 +142,7 @@ def test_a_line_that_does_not_replay_is_never_shown(solitaire, monkeypatch, caps
 def test_a_position_with_every_card_is_watched_as_its_deal_is(solitaire, saved):
     game = "watch", SPIDER, "--agent", "greedy", "--max-episode-steps", 20
     by_position = solitaire(*game, "--position", saved(written(SPIDER, True, deal=2)))[1]
+    assert "given position · greedy · move 20\n" in by_position
     assert by_position.replace("given position", "deal 2") == solitaire(*game, "--deal", 2)[1]
 
 

@@ -30,6 +30,7 @@ def edit(path, number, **fields):
 @pytest.mark.parametrize(("choice", "deal"), [([], 10), (["--deal", 11], 11), (["--game", 3], 12)])
 def test_a_replay_is_what_watch_showed(solitaire, record, choice, deal):
     watched = solitaire("watch", POKER_SLIDE, "--agent", "greedy", "--deal", deal)
+    assert watched[1].startswith(f" {POKER_SLIDE} · deal {deal} · greedy · move 0\n")
     assert solitaire("replay", record, *choice) == watched
 
 

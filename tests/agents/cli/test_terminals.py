@@ -22,7 +22,10 @@ TALL = stacked.tallest_column()
         ("watch PokerSlide-v0 --agent greedy", ["l0 >", "Pushed 8D into", "8H", "8S", "8C"]),
         ("play Spider-4Suit-v0 --deal 0", ["#####", "x Name two", "is not a move"]),
         ("hint PokerSlide-v0 --deal 0 --effort 0.01", ["8D"]),
-        ("eval PokerSlide-v0 --agent random --games 3", ["random"]),
+        (
+            "eval PokerSlide-v0 --agent random --games 3",
+            ["3 test deals (0 to 2)", "random: seed=0"],
+        ),
         ("play --help", ["--position"]),
     ],
 )

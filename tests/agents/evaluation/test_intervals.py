@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import scipy
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from solitaire_agents import evaluate
@@ -43,9 +43,10 @@ def test_a_better_score_lowers_neither_limit(env_id, top, data):
     scores = data.draw(st.lists(st.integers(0, top), min_size=10, max_size=30))
     better = [data.draw(st.integers(scores[0], top)), *scores[1:]]
     before, after = interval(scores, env_id), interval(better, env_id)
-    if env_id != UNBOUNDED or (before and after):
-        assert 0 <= before[0] <= np.mean(scores) <= before[1] <= top
-        assert after[0] >= before[0] - 1e-9 and after[1] >= before[1] - 1e-9
+    if env_id == UNBOUNDED:
+        assume(len(set(scores)) > 1 and len(set(better)) > 1)  # Or it has no interval.
+    assert 0 <= before[0] <= np.mean(scores) <= before[1] <= top
+    assert after[0] >= before[0] - 1e-9 and after[1] >= before[1] - 1e-9
 
 
 @pytest.mark.parametrize("games", [5, 20, 100])

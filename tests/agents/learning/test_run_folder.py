@@ -85,10 +85,12 @@ def test_a_mistake_leaves_a_run_as_it_was(run, options, cause, refusal):
     assert cause in refusal(run, *options)
 
 
-@pytest.mark.parametrize("name", ["curve.csv", "run.json"])
-def test_a_folder_of_other_things_is_never_taken(name, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "cause"), [("curve.csv", "holds no run"), ("run.json", "not from solitaire train")]
+)
+def test_a_folder_of_other_things_is_never_taken(name, cause, tmp_path):
     (tmp_path / name).write_text("{}")
-    with pytest.raises(ValueError, match=r"holds no run|not from solitaire train"):
+    with pytest.raises(ValueError, match=cause):
         train(POKER, tmp_path, overwrite=True, **TINY)
     assert contents(tmp_path) == {tmp_path / name: b"{}"}
 
@@ -183,8 +185,9 @@ def test_overwriting_a_run_of_the_first_release_removes_no_log(run):
     (name,) = about.pop("logs")
     (run / "run.json").write_text(json.dumps(about))
     (run / "tensorboard" / OTHERS_LOG).write_text("mine")
+    logs = contents(run / "tensorboard")
     train(POKER, run, overwrite=True, **TINY | {"steps": 128})
-    assert (run / "tensorboard" / OTHERS_LOG).read_text() == "mine"
+    assert len(logs) == 2 and logs.items() < contents(run / "tensorboard").items()
     assert not {name, OTHERS_LOG} & set(json.loads((run / "run.json").read_text())["logs"])
 
 
@@ -274,7 +277,8 @@ def test_a_kill_at_any_moment_leaves_one_whole_run(run, replacing, tmp_path, mon
         train(POKER, folder, overwrite=True, seed=1, **TINY | {"steps": 128})
     seeds = set()
     for copy in killed:
-        assert not replacing or read_weights(copy)  # An agent can open it before any repair.
+        if replacing:  # An agent can open it before any repair.
+            assert read_weights(copy).settings.env_id == POKER
         curve = train(POKER, copy, resume=True)
         seeds.add(seed := json.loads((copy / "run.json").read_text())["settings"]["seed"])
         assert (read_weights(copy).settings.seed, len(curve)) == (seed, 2 - seed)
@@ -301,10 +305,6 @@ def test_compiling_is_not_counted_as_training(tmp_path, monkeypatch):
         train(POKER, tmp_path, progress=compile_something, **TINY)
     last = list(csv.DictReader((tmp_path / "curve.csv").read_text().splitlines()))[-1]
     assert 0 < float(last["cpu_seconds"]) < 1000 < compiler.seconds
-
-
-def test_the_help_says_once_that_set_repeats(solitaire):
-    assert solitaire("train", "--help")[1].count("several") == 1
 
 
 def test_training_goes_on_while_a_spreadsheet_holds_the_curve_open(run, monkeypatch, caplog):

@@ -82,14 +82,18 @@ def test_a_line_runs_until_a_card_shows():
         states, _ = simulator.step(states, greedy.act(simulator.observe(states), states.masks))
     lookahead = Lookahead(simulator, network, gamma=0.99, move_cost=0.005, effort=0.5, rollout=1)
     lines = lookahead.best_lines(states, states.masks, np.zeros(len(states), np.uint64))
-    assert max(map(len, lines)) > 1
+    lengths_to_a_card = []
     for game, line in enumerate(lines):
         state, hidden = states[game], []
         for action in line:
             hidden.append(simulator.unseen(state).sum())
             state, _ = simulator.step(state, [action])
         assert len(set(hidden)) == 1
-        assert simulator.unseen(state).sum() < hidden[0] or state.over[0] or len(line) == 16
+        if simulator.unseen(state).sum() < hidden[0]:
+            lengths_to_a_card.append(len(line))
+        elif not state.over[0]:
+            assert len(line) == 16
+    assert len(lengths_to_a_card) > len(lines) / 2 and max(lengths_to_a_card) > 1
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -28,10 +29,22 @@ def same(one, other):
     return one.keys() == other.keys() and all(torch.equal(one[name], other[name]) for name in one)
 
 
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    train(POKER, folder, **TINY)
+    return folder
+
+
 @pytest.fixture
-def run(tmp_path):
-    train(POKER, tmp_path / "run", **TINY)
-    return tmp_path / "run"
+def run(trained, tmp_path):
+    return shutil.copytree(trained, tmp_path / "run")
+
+
+@pytest.fixture(autouse=True)
+def quick_picture(monkeypatch):
+    """Only `trained`, which is set up before this, draws its curve."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
 
 
 @pytest.mark.slow
@@ -156,7 +169,8 @@ def test_every_algorithm_trains_resumes_and_plays(env_id, choice, tmp_path, caps
 
 def test_a_run_can_be_watched(run, capsys):
     assert main(["watch", POKER, f"--agent={run}", "--deal=1000000"]) == 0
-    assert "♠" in capsys.readouterr().out
+    score = evaluate(run, POKER, 1, deals="validation").mean_score
+    assert capsys.readouterr().out.endswith(f" moves, with a score of {score:.0f}.\n")
 
 
 @pytest.mark.slow

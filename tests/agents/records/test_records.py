@@ -56,7 +56,7 @@ def test_format_1_opens_and_verifies():
     [
         ({"score": lambda score: score - 1}, "claims score"),
         ({"end": "truncated"}, "claims score"),
-        ({"deal": 5}, "its actions give|the game ends after"),
+        ({"deal": 5}, "its actions give"),
         ({"actions": lambda actions: actions[:-1]}, "abandoned"),
         ({"actions": lambda actions: [*actions, 0]}, "the game ends after"),
         ({"actions": [212]}, "from 0 to 211"),

@@ -43,7 +43,7 @@ def test_a_writer_that_refuses_the_file_does_not_hold_it(out):
     with pytest.raises(InputError, match="other settings") as kept_alive:
         RecordWriter(out, Header.of(POKER, "another"))
     RecordWriter(out, HEADER).close()
-    assert kept_alive.traceback
+    del kept_alive  # Until here, its traceback kept the refused writer from being collected.
 
 
 @pytest.mark.parametrize("games", [2, 8, 20])
@@ -56,16 +56,6 @@ def test_a_second_evaluation_is_refused_and_the_first_keeps_every_game(games, ou
     evaluate("random", POKER, 8, batch_size=4, out=out, progress=start_another)
     assert {(status, HELD in errors) for status, _, errors in tries} == {(2, True)}
     assert records.verify(out) == 8
-
-
-def test_a_person_holds_the_record_for_the_whole_game(out, solitaire, monkeypatch):
-    def play(loop):
-        with pytest.raises(InputError, match=HELD):
-            RecordWriter(out, HEADER)
-
-    monkeypatch.setattr("solitaire_agents.cli.terminal.play_loop.PlayLoop.play", play)
-    assert solitaire("play", POKER, "--deal=7", "--out", out)[0] == 0
-    assert records.verify(out) == 1
 
 
 FORKING_WRITER = """

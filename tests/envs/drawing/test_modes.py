@@ -185,11 +185,13 @@ def test_a_batch_draws_each_of_its_games(waits, capsys):
 def test_an_env_that_has_drawn_can_be_copied_and_pickled(mode):
     env = gym.make(POKER_SLIDE, render_mode=mode).unwrapped
     env.reset(seed=0)
-    frame = env.render()
+    frame, board = env.render(), env.board()
     for twin in (copy.deepcopy(env), pickle.loads(pickle.dumps(env))):
-        assert np.array_equal(twin.render(), frame)
+        assert np.array_equal(twin.render(), frame) and twin.board() == board
         twin.step(0)
-        assert mode == "human" or not np.array_equal(twin.render(), env.render())
+        assert twin.board() != board == env.board()
+        if mode != "human":  # That mode returns no frame.
+            assert not np.array_equal(twin.render(), env.render())
 
 
 @pytest.mark.slow

@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.text import Text
 
 from harness import POKER_SLIDE, stacked
-from harness.positions import label, played, random_game, scripted, with_columns
+from harness.positions import label, played, random_game, scripted
 from harness.pseudo_terminal import COLOUR
+from harness.stacked import with_columns
 from reference.spider import DEAL, RESIGN, SPLIT
 from solitaire_envs import ENV_IDS
 from solitaire_envs.cards import Suits

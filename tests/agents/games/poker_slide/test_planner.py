@@ -119,7 +119,9 @@ def test_play_is_the_same_until_a_differing_card_shows(objective, effort, same):
 
 def test_play_is_the_same_alone_as_in_a_batch_and_for_any_seed(tmp_path):
     evaluate("planner", POKER, 9, deals="validation", seed=5, out=tmp_path / "games")
-    for game in list(read_games(tmp_path / "games"))[::-4]:
+    games = list(read_games(tmp_path / "games"))
+    assert len(games) == 9
+    for game in games[::-4]:
         steps, _ = play(make("planner", POKER), deck(POKER, game.deal))
         assert [action for _, action in steps] == game.actions
 
