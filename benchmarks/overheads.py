@@ -44,7 +44,7 @@ def seconds_to_first_step(env_id: str, arguments: dict[str, Any], first_step: st
     return [f"{seconds[0]:.1f}", f"{statistics.median(seconds[1:]):.2f}"]
 
 
-def bytes_a_game(env_id: str, arguments: dict[str, Any], games: int, steps: int) -> str:
+def bytes_per_game(env_id: str, arguments: dict[str, Any], games: int, steps: int) -> str:
     """All that a batch holds after that many steps, Gymnasium's batched spaces included."""
     rng = np.random.default_rng(0)
     tracemalloc.start()
@@ -119,7 +119,7 @@ def main() -> None:
                 for seconds in seconds_to_first_step(env_id, arguments, first_step)
             ]
             + clone_costs(env_id, arguments)
-            + [bytes_a_game(env_id, arguments, games, steps) for games, steps in sizes]
+            + [bytes_per_game(env_id, arguments, games, steps) for games, steps in sizes]
         )
     table = Table("", *SETTINGS, box=None)
     for row in zip(labels, *columns, strict=True):

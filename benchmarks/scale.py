@@ -20,7 +20,7 @@ from local_ray import local_cluster
 
 SOLITAIRE = [sys.executable, "-m", "solitaire_agents.cli"]
 MAX_GROWTH = 1.05
-BYTES_A_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+BYTES_PER_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 Check = tuple[bool, str]
 
@@ -41,7 +41,7 @@ def finish(process: "subprocess.Popen[bytes]") -> dict[str, Any]:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    return json.loads(output) | {"megabytes": usage.ru_maxrss * BYTES_A_MAXRSS_UNIT / 1e6}
+    return json.loads(output) | {"megabytes": usage.ru_maxrss * BYTES_PER_MAXRSS_UNIT / 1e6}
 
 
 def kill_part_way(process: "subprocess.Popen[bytes]", out: Path, size: int) -> None:

@@ -1,6 +1,6 @@
 """A reverse curriculum: train from the ends of won games, and then from ever further back.
 
-Needs `pip install ".[train]"`. Run it as: python examples/curriculum.py [STEPS_A_STAGE]
+Needs `pip install ".[train]"`. Run it as: python examples/curriculum.py [STEPS_PER_STAGE]
 """
 
 import sys
@@ -38,9 +38,9 @@ envs = make_vec_env(ENV_ID, n_envs=128, seed=0, **ARGUMENTS)
 model = MaskablePPO(
     SpiderPolicy, VecMonitor(envs), 5e-3, n_steps=16, batch_size=256, n_epochs=1, gamma=0.95, seed=0
 )
-for most in (10, 30, 100, None):
-    envs.set_starts(None if most is None else starts[moves_left <= most])
+for max_moves in (10, 30, 100, None):
+    envs.set_starts(None if max_moves is None else starts[moves_left <= max_moves])
     model.learn(steps)
-    stage = "whole deals" if most is None else f"up to {most} moves before a win"
+    stage = "whole deals" if max_moves is None else f"up to {max_moves} moves before a win"
     wins = model.ep_success_buffer
     print(f"From {stage}, it scored {sum(wins)} wins in its last {len(wins)} games.")

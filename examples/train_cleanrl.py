@@ -27,7 +27,7 @@ ROLLOUT, MINIBATCHES = 16, 8
 LEARNING_RATE, MAX_GRAD_NORM = 7e-3, 0.5
 GAMMA, GAE_LAMBDA = 0.99, 0.85
 CLIP, VALUE_WEIGHT, ENTROPY_WEIGHT = 0.2, 0.5, 0.01
-MOVE_COST = 0.008  # Without it, a policy that fears the next deal shuffles cards instead.
+MOVE_COST = 0.008  # Without it, a policy puts off the next deal with idle moves.
 SEEN_AS = {"obs_type": "cards", "no_repeats": True}
 
 torch.set_num_threads(1)

@@ -60,7 +60,7 @@ class SolitaireVecEnv(VecEnv):
         observations, info = self._batch.reset(self._seeds, resets)
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos = [_as_reset_info(each) for each in _one_dict_a_game(info)]
+        self.reset_infos = [_as_reset_info(each) for each in _one_dict_per_game(info)]
         if self.render_mode == "human":
             self.render()
         return observations
@@ -70,11 +70,11 @@ class SolitaireVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         step = self._batch.step(self._actions)
-        infos = _one_dict_a_game(step.info)
+        infos = _one_dict_per_game(step.info)
         if step.final is not None:
             games, observations, final_info = step.final
             for game, observation, info in zip(
-                games.tolist(), observations, _one_dict_a_game(final_info), strict=True
+                games.tolist(), observations, _one_dict_per_game(final_info), strict=True
             ):
                 info["terminal_observation"] = observation
                 info["TimeLimit.truncated"] = not step.terminated[game]
@@ -169,7 +169,7 @@ def _as_reset_info(info: dict[str, Any]) -> dict[str, Any]:
     return info
 
 
-def _one_dict_a_game(info: dict[str, Array]) -> list[dict[str, Any]]:
+def _one_dict_per_game(info: dict[str, Array]) -> list[dict[str, Any]]:
     masks, *scalars = info.values()
     # A literal, because this is most of what a step costs.
     return [

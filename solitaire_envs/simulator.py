@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from solitaire_envs.cards import FIRST_CARD, LAST_CARD, NAMES, NO_CARD
-from solitaire_envs.checks.arguments import deal_numbers, one_a_game, whole_number, whole_numbers
+from solitaire_envs.checks.arguments import deal_numbers, one_per_game, whole_number, whole_numbers
 from solitaire_envs.core import branching, episode, hidden
 from solitaire_envs.core.batch import Batch
 from solitaire_envs.core.reading import apply_masks, read_states
@@ -83,7 +83,7 @@ class Simulator:
                 turns up, it is the one that comes first in `hidden_cards`.
         """
         game, parents = self._batch.game, self._episodes(states)
-        actions = one_a_game("actions", actions, len(parents))
+        actions = one_per_game("actions", actions, len(parents))
         result, children = self._new(len(parents), np.empty)
         rewards = np.empty(len(parents))
         arguments = parents, actions.astype(np.int64), self._batch.settings, children, rewards
@@ -154,14 +154,14 @@ def _keep_freed_memory() -> None:
 
 def _seeds(seed: Any, games: int) -> Array:
     if isinstance(seed, list | tuple | range) or np.ndim(seed) > 0:
-        return one_a_game("seed", whole_numbers("seed", seed, np.uint64), games)
+        return one_per_game("seed", whole_numbers("seed", seed, np.uint64), games)
     if seed is not None and not isinstance(seed, np.random.Generator):
         seed = whole_number("seed", seed, 0)
     return np.random.default_rng(seed).integers(2**64, size=games, dtype=np.uint64)
 
 
 def _card_codes(given: Any, games: int) -> Array:
-    cards = one_a_game("turns_up", given, games)
+    cards = one_per_game("turns_up", given, games)
     wrong = (cards != NO_CARD) & ((cards < FIRST_CARD) | (cards > LAST_CARD))
     if wrong.any():
         raise InputError(

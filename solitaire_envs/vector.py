@@ -138,7 +138,7 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         if seed is None:
             return [None] * self.num_envs
         if _is_list(seed):
-            return self._one_a_game("seed", seed)
+            return self._one_per_game("seed", seed)
         first = whole_number("seed", seed, 0)
         return range(first, first + self.num_envs)
 
@@ -153,10 +153,10 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
                 f"reset_mask must be {self.num_envs} booleans, not {chosen.shape} of {chosen.dtype}"
             )
         if _is_list(shared.get("deal")):
-            deals = self._one_a_game("deal", shared["deal"])
+            deals = self._one_per_game("deal", shared["deal"])
             resets = [read(shared | {"deal": deal}) for deal in deals]
         elif self._is_many_decks(shared.get("deck")):
-            decks = enumerate(self._one_a_game("deck", shared["deck"]))
+            decks = enumerate(self._one_per_game("deck", shared["deck"]))
             resets = [self._read_deck(game, shared | {"deck": deck}) for game, deck in decks]
         else:
             resets = [read(shared)] * self.num_envs
@@ -175,7 +175,7 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         except InputError as error:
             raise InputError(f"game {game}: {error}") from None
 
-    def _one_a_game(self, name: str, values: Sequence[Any]) -> Sequence[Any]:
+    def _one_per_game(self, name: str, values: Sequence[Any]) -> Sequence[Any]:
         if len(values) != self.num_envs:
             raise InputError(f"{name} has {len(values)} values for {self.num_envs} games")
         return values

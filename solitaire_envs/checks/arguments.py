@@ -67,7 +67,7 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
         raise InputError(f"{name} must have the shape of an array, but its rows differ") from None
 
 
-def one_a_game(name: str, value: Any, games: int) -> NDArray[Any]:
+def one_per_game(name: str, value: Any, games: int) -> NDArray[Any]:
     """An array of one whole number for each game."""
     values = as_array(name, value)
     if values.shape != (games,):

@@ -15,8 +15,8 @@ from solitaire_envs.checks.arguments import (
     deal_range,
     finite_number,
     flag,
-    one_a_game,
     one_of,
+    one_per_game,
     warn_of_test_deals,
     whole_number,
 )
@@ -256,7 +256,7 @@ class Batch:
 
     def step(self, given: Any) -> Step:
         self.require_started()
-        given = one_a_game("actions", given, self.size)
+        given = one_per_game("actions", given, self.size)
         actions = given.astype(np.int64)
         index = episode.first_refused(self.episodes, self.settings, actions)
         if index >= 0:

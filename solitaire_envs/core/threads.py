@@ -18,7 +18,7 @@ from solitaire_envs.compiled import entry, fetch_add, kernel
 
 Stretches = NDArray[np.int64]
 
-GAMES_A_CLAIM = 64
+GAMES_PER_CLAIM = 64
 # A stretch's row holds its next free game and its end, padded so that rows share no cache line.
 NEXT, STOP, ROW = 0, 1, 16
 
@@ -28,8 +28,8 @@ def claim(stretches: Stretches, thread: int) -> tuple[int, int]:
     """The first and stop of some games that no thread has had; equal when none is left."""
     for offset in range(len(stretches)):
         stretch = stretches[(thread + offset) % len(stretches)]
-        first = fetch_add(stretch, GAMES_A_CLAIM)
-        stop, end = first + GAMES_A_CLAIM, stretch[STOP]
+        first = fetch_add(stretch, GAMES_PER_CLAIM)
+        stop, end = first + GAMES_PER_CLAIM, stretch[STOP]
         if first < end:
             return first, stop if stop < end else end
     return 0, 0

@@ -149,7 +149,7 @@ def _with_leading_label(line: Line, key_of: Callable[[str], str | int | None]) -
 
 
 def _first_number(numbered: dict[int, Line], part: str, count: int) -> int:
-    """0 or 1, if the lines are numbered in full from there and leave no doubt of their order."""
+    """0 or 1, if the lines are numbered in full from there and their order is unambiguous."""
     last = list(numbered.values())[-1]
     if 0 in numbered and count in numbered:
         raise numbered[count].error(f"there are {count} {part}s: {_ranges(count)}")

@@ -37,7 +37,7 @@ CARD, RESERVE_CARD, DISCARD = (84, 100), (72, 86), (44, 24)
 PITCH_X, PITCH_Y = 94, 108
 GRID_LEFT, GRID_TOP = 346, 58
 PANEL_WIDTH = 236
-DISCARDS_A_ROW = 5
+DISCARDS_PER_ROW = 5
 
 
 def arrow_names(counts_from: int) -> list[str]:
@@ -219,7 +219,7 @@ def _draw_cards_aside(canvas: Canvas, state: State) -> None:
     out = discards(state)
     canvas.write(f"Discards: {len(out)}", MARGIN, 438, 17)
     for place, card in enumerate(out):
-        row, column = divmod(place, DISCARDS_A_ROW)
+        row, column = divmod(place, DISCARDS_PER_ROW)
         left, top = MARGIN + column * (DISCARD[0] + 4), 448 + row * (DISCARD[1] + 4)
         canvas.put(sprites.face(words.LABELS[card], DISCARD), left, top)
 

@@ -3,10 +3,10 @@
 from solitaire_envs.compiled import kernel
 
 COLUMNS = 10
-LONGEST_SPLIT = 11  # A run of thirteen leaves for a foundation, and a split leaves a card behind.
+MAX_SPLIT = 11  # A run of thirteen leaves for a foundation, and a split leaves a card behind.
 
 FIRST_SPLIT = COLUMNS * COLUMNS
-DEAL = FIRST_SPLIT + COLUMNS * LONGEST_SPLIT
+DEAL = FIRST_SPLIT + COLUMNS * MAX_SPLIT
 RESIGN = DEAL + 1
 ACTIONS = RESIGN + 1
 NO_ACTION = -1
@@ -21,7 +21,7 @@ def move_action(source: int, target: int) -> int:
 @kernel
 def split_action(source: int, count: int) -> int:
     """Move `count` cards, fewer than the whole run, to the leftmost empty column."""
-    return FIRST_SPLIT + source * LONGEST_SPLIT + count - 1
+    return FIRST_SPLIT + source * MAX_SPLIT + count - 1
 
 
 @kernel
@@ -34,4 +34,4 @@ def move_of(action: int) -> tuple[int, int]:
 def split_of(action: int) -> tuple[int, int]:
     """The source and count of an action from `FIRST_SPLIT` to below `DEAL`."""
     split = action - FIRST_SPLIT
-    return split // LONGEST_SPLIT, split % LONGEST_SPLIT + 1
+    return split // MAX_SPLIT, split % MAX_SPLIT + 1

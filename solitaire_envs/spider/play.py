@@ -10,7 +10,7 @@ from solitaire_envs.spider.state import Settings, State, StateWithHistory
 
 REWARDS = ("foundations", "win", "shaped", "points")
 FOUNDATIONS_REWARD, WIN_REWARD, SHAPED_REWARD, POINTS_REWARD = range(len(REWARDS))
-POINTS_A_FOUNDATION = 100
+POINTS_PER_FOUNDATION = 100
 # Powers of two, so that the rewards of a loop cancel exactly, in float32 too.
 WORTH_OF_CARD_TURNED = 1 / 8
 WORTH_OF_LINK = 1 / 16
@@ -83,7 +83,7 @@ def step(state: State, action: int, settings: Settings) -> float:
     if settings.reward == SHAPED_REWARD:
         return completed + order(table) - order_before
     if settings.reward == POINTS_REWARD:
-        return float(POINTS_A_FOUNDATION * completed - (action < DEAL))
+        return float(POINTS_PER_FOUNDATION * completed - (action < DEAL))
     return float(completed)
 
 
@@ -114,16 +114,16 @@ def read_without_repeats(cards: Observed, state: StateWithHistory, settings: Set
 def step_without_repeats(state: StateWithHistory, action: int, settings: Settings) -> float:
     history, table = state.history, state.table
     completed, face_down = table.completed, table.face_down
-    source = repeats.note_move(history, table, action) if action < DEAL else rules.NO_COLUMN
+    source = repeats.remember_move(history, table, action) if action < DEAL else rules.NO_COLUMN
     reward = step(state, action, settings)
     if table.completed > completed:
         repeats.start_afresh(history, table)
     elif action == DEAL:
         for index in range(COLUMNS):
-            repeats.note_new_card(history, table, index, as_int(NO_CARD))
+            repeats.add_new_card(history, table, index, as_int(NO_CARD))
         repeats.forget(history)
     elif table.face_down < face_down:
-        repeats.note_new_card(history, table, source, as_int(FACE_DOWN))
+        repeats.add_new_card(history, table, source, as_int(FACE_DOWN))
         repeats.forget(history)
     forbid_repeats(state, settings)
     return reward

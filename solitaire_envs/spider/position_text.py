@@ -117,7 +117,7 @@ def _table_of(sections: Sections) -> WrittenTable:
 
 
 def _plain_columns(sections: Sections) -> tuple[list[Line], list[Line]]:
-    """The columns and the stock among lines with no numbers, if they leave no doubt."""
+    """The columns and the stock among lines with no numbers, if they are unambiguous."""
     lines = sections.plain
     columns, rest = lines[:COLUMNS], lines[COLUMNS:]
     heights = [len(line.words) for line in columns]

@@ -115,7 +115,7 @@ def start_afresh(history: History, table: Table) -> None:
 
 
 @kernel
-def note_new_card(history: History, table: Table, index: int, in_place_of: int) -> None:
+def add_new_card(history: History, table: Table, index: int, in_place_of: int) -> None:
     """The column's last card has appeared where there was `NO_CARD`, or one `FACE_DOWN`."""
     column = table.columns[index]
     change = np.uint64(column.last - in_place_of) * PLACE_KEYS[as_index(column.height - 1)]
@@ -123,7 +123,7 @@ def note_new_card(history: History, table: Table, index: int, in_place_of: int) 
 
 
 @kernel
-def note_move(history: History, table: Table, action: int) -> int:
+def remember_move(history: History, table: Table, action: int) -> int:
     """Remember the position that a legal move is about to reach, and return its source."""
     source, target, count = move_for(table, action)
     source_key, target_key = column_keys_after(history, table, source, target, count)
@@ -161,9 +161,9 @@ def unmark_repeats(history: History, table: Table, legal: NDArray[np.int8]) -> b
         moves = 0
         for source in range(5):
             targets = as_int(table.targets[first + source])
-            in_doubt = targets * may_go_back(table.columns[first + source])
-            moves |= in_doubt << move_action(source, 0)
-            can_move |= in_doubt != targets
+            may_repeat = targets * may_go_back(table.columns[first + source])
+            moves |= may_repeat << move_action(source, 0)
+            can_move |= may_repeat != targets
         while moves:
             action = as_index(move_action(first, 0) + lowest_bit(moves))
             moves &= moves - 1

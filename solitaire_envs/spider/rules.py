@@ -64,7 +64,7 @@ def lay_out(table: Table, deck: Cards) -> None:
 
 @kernel
 def settle_on(table: Table, column: Column) -> None:
-    """Settle a column, and book the foundation it completes and the card it turns up."""
+    """Settle a column, and record the foundation it completes and the card it turns up."""
     face_down = column.face_down
     ace = settle(column)
     if ace != NO_CARD:

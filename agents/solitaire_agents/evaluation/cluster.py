@@ -21,7 +21,7 @@ with needs_extra("ray"):
     import ray
     from ray import cloudpickle
 
-BATCHES_AHEAD = 4  # For each CPU: enough to keep it busy while an earlier batch holds the line.
+BATCHES_AHEAD = 4  # For each CPU: enough to keep it busy while results wait for an earlier batch.
 CONNECT_SECONDS = 5
 RECOUNT_SECONDS = 2  # How often to count the CPUs again while no batch ends.
 

@@ -35,7 +35,7 @@ def make_teacher(env_id: str) -> Agent:
 def imitate(
     policy: Any, planner: Agent, settings: Settings, progress: Callable[[int, int], None]
 ) -> None:
-    """Let the planner play `settings.imitate` training deals, and learn from each lot in turn."""
+    """Let the planner play `settings.imitate` training deals, and learn from each batch in turn."""
     optimizer = torch.optim.Adam(policy.parameters(), LEARNING_RATE)
     for done in range(0, settings.imitate, GAMES_AT_ONCE):
         progress(done, settings.imitate)
@@ -59,18 +59,18 @@ def imitate(
 
 
 def _watch(planner: Any, settings: Settings, games: int, seed: int) -> Samples:
-    """Two batches of one seed play the same games: one for the planner's eyes, one the pupil's."""
-    pupils = {name: value for name, value in settings.env_kwargs.items() if name != "no_repeats"}
+    """Two batches of one seed play the same games: the teacher's view, and the student's."""
+    arguments = {name: value for name, value in settings.env_kwargs.items() if name != "no_repeats"}
     teacher = gym.make_vec(settings.env_id, games, obs_dtype="int8", **planner.env_kwargs)
-    pupil = gym.make_vec(settings.env_id, games, **planner.env_kwargs | pupils)
-    (shown, info), (seen, _) = teacher.reset(seed=seed), pupil.reset(seed=seed)
+    student = gym.make_vec(settings.env_id, games, **planner.env_kwargs | arguments)
+    (shown, info), (seen, _) = teacher.reset(seed=seed), student.reset(seed=seed)
     running = np.ones(games, np.bool_)
     steps: list[tuple[NDArray, ...]] = []
     while running.any():
         masks = info["action_mask"] * running[:, None]
         actions = planner.act(shown, masks, running & (len(steps) == 0))
         shown, _, over, truncated, info = teacher.step(actions)
-        next_seen, rewards, *_ = pupil.step(actions)
+        next_seen, rewards, *_ = student.step(actions)
         steps.append((running, seen[running], masks[running], actions[running], rewards[running]))
         seen, running = next_seen, running & ~(over | truncated)
 

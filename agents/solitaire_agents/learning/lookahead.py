@@ -97,7 +97,7 @@ class Lookahead:
         return leaves[best], States.concatenate(leaf_states)[best]
 
     def _choose(self, lines: Lines, states: States, unseen: NDArray, seeds: NDArray) -> Lines:
-        """Each game's best line. All of a game's lines meet the same guesses, to cancel luck."""
+        """Each game's best line. Lines are compared on the same guesses: common random numbers."""
         # Guess `i` turns up the `i`th of the shuffled unseen cards, so no card comes up twice.
         hidden = unseen.sum(axis=1)
         cards = np.zeros((len(seeds), hidden.max() + 1), np.int8)

@@ -44,14 +44,14 @@ PACKAGES = (
 
 
 def check_free(folder: Path, overwrite: bool) -> None:
-    """A new run needs an empty folder, or leave to replace the run that is in it."""
+    """A new run needs an empty folder, or permission to replace the run that is in it."""
     if (folder / ABOUT).exists():
         if not overwrite:
             raise InputError(
                 f"{folder} already holds a run: carry it on with --resume, "
                 "replace it with --overwrite, or choose another --out"
             )
-        stored_settings(folder)  # Another program's run.json is no leave to delete anything.
+        stored_settings(folder)  # Another program's run.json is no permission to delete anything.
     elif folder.exists() and {*folder.iterdir()} - {
         folder / LOCK,
         *folder.glob(f"{ABOUT}*.partial"),

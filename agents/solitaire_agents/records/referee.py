@@ -17,7 +17,7 @@ class VerificationError(InputError):
 def result_of(
     header: Header, actions: Sequence[int], score: int, over: bool, won: bool
 ) -> tuple[int, str]:
-    """The score that counts and the ending, from the env's word after the last action."""
+    """The score that counts and the ending, from what the env reports after the last action."""
     game = _game_of(header.env_id)
     if won:
         end = "won"

@@ -1,7 +1,7 @@
 """An animated GIF, from blocks that Pillow encodes a frame at a time.
 
-`Image.save(save_all=True)` holds every frame until the end. On a Spider game of 1,000 moves, the
-process peaked at 1,060 MB that way and at 199 MB this way, and wrote 30 MB against 19 MB.
+`Image.save(save_all=True)` holds every frame until the end, which takes a gigabyte for a Spider
+game of 1,000 moves.
 """
 
 import itertools

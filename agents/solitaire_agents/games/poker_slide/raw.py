@@ -23,7 +23,7 @@ HEADS, CHANNELS = 2, 6  # A role has a weight for each head. The second also kno
 HORIZONS = 1.0, 4.0, 16.0  # The turns left are given on these scales too.
 KINDS = [0] * ARROWS + [1] * ARROWS * RESERVES + [2]  # From the hand, from a reserve, to a reserve.
 # Weights start and move in steps far smaller than a hand's points.
-POINTS_A_TERM, POINTS_A_POSITION, POINTS_A_KIND = 3.0, 10.0, 2.0
+POINTS_PER_TERM, POINTS_PER_POSITION, POINTS_PER_KIND = 3.0, 10.0, 2.0
 # An action that is never tried keeps a bad value, and reserves pay only once the rest is learned.
 # So in training, reserving is never further than this below the best logit.
 RESERVE_FLOOR = 3.0
@@ -166,13 +166,15 @@ class PokerSlideRawNetwork(nn.Module):
     def _rest(self, position: Position, lines: Tensor) -> Tensor:
         """Each action's value, less that of the lines that it touches."""
         common, kinds = position.offsets[:, :1], position.offsets[:, self.kinds]
-        for_all = _rate(lines, position.baseline).sum(1, keepdim=True) + POINTS_A_POSITION * common
+        for_all = (
+            _rate(lines, position.baseline).sum(1, keepdim=True) + POINTS_PER_POSITION * common
+        )
         untouched = _rate(lines, position.readout) @ self.untouched.T
-        return for_all + POINTS_A_KIND * (kinds - common) + untouched
+        return for_all + POINTS_PER_KIND * (kinds - common) + untouched
 
 
 def _rate(hidden: Tensor, readout: Tensor) -> Tensor:
-    return POINTS_A_TERM * (readout.unsqueeze(1) @ hidden.mT).squeeze(1)
+    return POINTS_PER_TERM * (readout.unsqueeze(1) @ hidden.mT).squeeze(1)
 
 
 class PokerSlideRawPolicy(RawQPolicy):

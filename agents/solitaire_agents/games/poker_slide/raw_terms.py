@@ -18,7 +18,7 @@ from solitaire_envs.poker_slide.rules import ARROW_CELLS, ARROW_LINES, LINE_CELL
 
 HAND = SIZE * SIZE  # Places are the grid's cells, then the hand and the reserves.
 ALONG = list(itertools.combinations(range(SIZE), 2))
-LONGEST = len(ALONG) + 2 * SIZE
+MAX_PAIRS = len(ALONG) + 2 * SIZE
 
 
 class Pair(NamedTuple):
@@ -35,9 +35,9 @@ Thing = TypeVar("Thing")
 class Terms(NamedTuple):
     """The first `LINES` terms are the lines'. Role 0 is padding."""
 
-    places: Tensor  # (terms, LONGEST, 2)
-    roles: Tensor  # (terms, LONGEST)
-    fine_roles: Tensor  # (terms, LONGEST)
+    places: Tensor  # (terms, MAX_PAIRS, 2)
+    roles: Tensor  # (terms, MAX_PAIRS)
+    fine_roles: Tensor  # (terms, MAX_PAIRS)
     touched: Tensor  # (ACTIONS, 1 + SIZE): the terms of each action.
     untouched: Tensor  # (ACTIONS, LINES): 1 for each line that the action does not touch.
 
@@ -46,7 +46,7 @@ def terms() -> Terms:
     lines = [_line(cells) for cells in LINE_CELLS.tolist()]
     touched = [_touched_by(*push_of(action)) for action in range(TO_RESERVE)] + [[()] * (1 + SIZE)]
     numbers = _numbered([*lines, *itertools.chain(*touched)])
-    table = [[*term, *[PADDING] * (LONGEST - len(term))] for term in numbers]
+    table = [[*term, *[PADDING] * (MAX_PAIRS - len(term))] for term in numbers]
     pairs = [PADDING, *itertools.chain(*table)]
     roles = _numbered([pair.role for pair in pairs])
     fine_roles = _numbered([pair[1:] for pair in pairs])

@@ -15,9 +15,9 @@ POLICIES = {
     "raw": f"{__name__}.raw:SpiderRawPolicy",
 }
 
-# Without a cost, a policy that fears the next deal shuffles cards instead, and learns nothing.
+# Without a cost, a policy puts off the next deal with idle moves, and learns nothing.
 _EVERY_POLICY = {"reward": "shaped", "no_repeats": True, "move_cost": 0.005}
-# A stock MLP has all it can do to learn what pays soon, so it looks less far ahead.
+# A plain MLP can learn only short-term rewards, so its discount factor is lower.
 _MLP = _EVERY_POLICY | {"gamma": 0.9, "learning_rate": 2e-3}
 _PATIENT = _EVERY_POLICY | {
     "n_envs": 512,
@@ -27,7 +27,7 @@ _PATIENT = _EVERY_POLICY | {
     "gamma": 0.995,
     "ent_coef": 0.003,
 }
-# One suit needs little foresight, and an impatient policy finds its first wins far sooner.
+# One suit needs little foresight, and a lower discount factor finds the first wins far sooner.
 _IMPATIENT = _PATIENT | {
     "move_cost": 0.015,
     "n_envs": 256,

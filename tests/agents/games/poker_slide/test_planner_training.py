@@ -36,7 +36,7 @@ def test_only_training_deals_are_played_and_none_twice(seed, tmp_path, monkeypat
         return np.zeros(games)
 
     monkeypatch.setattr(train, "learn", learn)
-    monkeypatch.setattr(train, "GAMES_A_CHECKPOINT", 4)
+    monkeypatch.setattr(train, "GAMES_PER_CHECKPOINT", 4)
     train.train(tmp_path, 10, seed)
     first, count = DEAL_SETS["train"]
     assert len(set(deals)) == len(deals) == 10
@@ -58,8 +58,9 @@ def test_the_command_refuses_another_run_and_keeps_this_one(
     train.train(tmp_path, 5)
     monkeypatch.setattr("sys.argv", ["train", str(tmp_path), *arguments])
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    with pytest.raises(SystemExit, match="2"):
+    with pytest.raises(SystemExit) as stopped:
         runpy.run_module(train.__package__)
+    assert stopped.value.code == 2
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 

@@ -30,8 +30,8 @@ Candidates = NDArray[np.int64]
 Values = NDArray[np.float64]
 CANDIDATE_ACTIONS = np.append(np.arange(ACTIONS), TRANSPOSED)
 
-NODES_A_MOVE = 140  # At effort 1.
-EXACT_NODES_A_NODE = 15  # An exact search rates no plays, so its nodes are this much cheaper.
+NODES_PER_MOVE = 140  # At effort 1.
+EXACT_NODES_PER_NODE = 15  # An exact search rates no plays, so its nodes are this much cheaper.
 MAX_CANDIDATES = 12  # At depth 1; half as many at depth 2, and so on.
 CANDIDATE_MARGIN = 20.0  # In points below the best rating.
 # From this effort on, roll-outs replace expectimax while at least so many cards are unseen.
@@ -97,7 +97,7 @@ def _search_root(
 
 class Planner:
     def __init__(self, weights: Weights, effort: float, to_win: bool) -> None:
-        self._weights, self._budget = weights, NODES_A_MOVE * effort
+        self._weights, self._budget = weights, NODES_PER_MOVE * effort
         self._effort, self._to_win = effort, to_win
         self._search, self._tables, self._nodes = work_arrays()
         self._search["to_win"] = to_win
@@ -109,7 +109,7 @@ class Planner:
         starts["stock"][:, STOCK - unseen :].sort()
         states = table["reserve_states"].tolist()
         tree = exact_nodes(unseen, states.count(FULL), states.count(UNUSED))
-        breadth = EXACT if unseen == 0 or tree <= EXACT_NODES_A_NODE * self._budget else SELECTIVE
+        breadth = EXACT if unseen == 0 or tree <= EXACT_NODES_PER_NODE * self._budget else SELECTIVE
         for name, setting in breadth._asdict().items():
             self._search[name] = setting
         self._rank(starts, np.empty(0, np.int64), 0)
@@ -127,7 +127,7 @@ class Planner:
         return int(CANDIDATE_ACTIONS[best_by_rollouts(self._weights, starts, candidates, budget)])
 
     def _rolls_out(self, unseen: int, value: float) -> bool:
-        # Roll-outs count points, which serves `win` only while the win is in no doubt.
+        # Roll-outs count points, which serves `win` only while a win is nearly certain.
         for_points = not self._to_win or value >= SAFE_VALUE
         return for_points and self._effort >= ROLLOUT_EFFORT and unseen >= ROLLOUT_UNSEEN
 

@@ -1,7 +1,7 @@
 """Truncated roll-outs: a candidate's value is the mean after some turns of greedy play.
 
 A sweep plays one shuffled stock from each of its rotations, so every unseen card comes once at
-every depth. All candidates get the same sweeps. Most of the luck then cancels.
+every depth. All candidates get the same sweeps: common random numbers, which cut the variance.
 """
 
 import itertools
@@ -26,9 +26,9 @@ from solitaire_envs.poker_slide.rules import STOCK
 
 MAX_CANDIDATES = 16
 DEPTHS = (1, 3, 6, 12)  # Of the first sweeps; the later ones are as deep as the last.
-NODES_A_TURN = 1.35  # A play from a reserve opens a second node.
+NODES_PER_TURN = 1.35  # A play from a reserve opens a second node.
 # How far behind the best a candidate may be after the first sweep, in points for each unseen card.
-MARGIN_A_CARD = 0.6
+MARGIN_PER_CARD = 0.6
 # The mean change in value at depth `d + 1` counts half once it has `d * d` times this many samples.
 SHRINKAGE = 0.7
 
@@ -78,7 +78,7 @@ def best_by_rollouts(
     ranking = np.arange(len(candidates))[:MAX_CANDIDATES]
     for sweep in itertools.count():
         depth = min(DEPTHS[min(sweep, len(DEPTHS) - 1)], unseen)
-        cost = NODES_A_TURN * unseen * depth
+        cost = NODES_PER_TURN * unseen * depth
         # Half of the budget is left for later sweeps, until only two candidates remain.
         ranking = ranking[: max(2, int(budget / 2 / cost))]
         budget -= cost * len(ranking)
@@ -92,6 +92,6 @@ def best_by_rollouts(
             changes[place, :depth] += np.diff(totals)
         samples[:depth] += unseen
         values = (changes[ranking] / (samples + prior)).sum(axis=1)
-        close = values >= values.max() - MARGIN_A_CARD * unseen / np.sqrt(1 + 2 * sweep)
+        close = values >= values.max() - MARGIN_PER_CARD * unseen / np.sqrt(1 + 2 * sweep)
         ranking = ranking[close][np.argsort(-values[close], kind="stable")]
     return int(candidates[ranking[0]])

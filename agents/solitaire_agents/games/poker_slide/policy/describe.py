@@ -151,9 +151,9 @@ def write_rows(
 def describe(observations: NDArray[np.int8], masks: NDArray[np.bool_]) -> tuple[Rows, Rows]:
     """Rows for every line that a play can leave, and the plays, which point at those rows."""
     seen = CARDS.records(observations)
-    most = np.count_nonzero(masks)
-    lines = np.empty((2 + RESERVES) * LINES * len(seen) + CHANGED * most, LineRow.dtype)
-    plays, work = np.empty(most, Play.dtype), np.zeros(1, Work.dtype)
+    max_plays = np.count_nonzero(masks)
+    lines = np.empty((2 + RESERVES) * LINES * len(seen) + CHANGED * max_plays, LineRow.dtype)
+    plays, work = np.empty(max_plays, Play.dtype), np.zeros(1, Work.dtype)
     game, fault = write_rows(seen, masks, lines, plays, work)
     refuse_fault(FAULTS, fault, game, len(seen))
     return lines[: work["lines_written"][0]], plays[: work["plays_written"][0]]

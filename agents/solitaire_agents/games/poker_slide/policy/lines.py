@@ -123,10 +123,10 @@ def write_suits(row: LineRow, cards: tuple[int, ...], own: int, outside: Outside
     long_suit = 0
     for suit in range(4):
         long_suit |= (SPADES << suit) * (count_bits(own & SPADES << suit) >= 3)
-    most, ends = count_bits(own & long_suit), bit(cards[0]) | bit(cards[SIZE - 1])
-    row.three_of_suit, row.four_of_suit = most == 3, most == 4
+    suited, ends = count_bits(own & long_suit), bit(cards[0]) | bit(cards[SIZE - 1])
+    row.three_of_suit, row.four_of_suit = suited == 3, suited == 4
     row.suit_outs = count_bits(outside.outs & ~own & long_suit)
-    row.loose_suit_ends = count_bits(ends & ~long_suit) * (most > 0)
+    row.loose_suit_ends = count_bits(ends & ~long_suit) * (suited > 0)
 
     two, three, four, _ = straight_flushes(own)
     draws = straight_flushes(own | outside.outs)[3]

@@ -13,7 +13,7 @@ from solitaire_envs.poker_slide import CARDS
 from solitaire_envs.poker_slide.actions import ACTIONS, RESERVES, TO_RESERVE
 from solitaire_envs.poker_slide.rules import LINES, STOCK
 
-POINTS_A_UNIT = 10.0  # Weights start and move in steps far smaller than a hand's points.
+POINTS_PER_UNIT = 10.0  # Weights start and move in steps far smaller than a hand's points.
 # A line's prospects are learned for several horizons, and mixed by the turns that are left.
 HORIZONS = 1.0, 6.0, 30.0
 # Reserves pay only once the rest is learned, and a play that is never tried keeps a bad rating.
@@ -78,7 +78,7 @@ class PokerSlideNetwork(nn.Module):
         turns = self._tensor(plays["turns_left"]).unsqueeze(1)
         shares = turns / (turns + self.horizons)
         future = (shares * (prospects + self.rest(self.rests).index_select(0, rests))).sum(1)
-        return self.gain * self._tensor(plays["gain"]) + POINTS_A_UNIT * future
+        return self.gain * self._tensor(plays["gain"]) + POINTS_PER_UNIT * future
 
     def _tensor(self, values: NDArray) -> Tensor:
         return torch.from_numpy(values.flatten()).to(self.gain.device)

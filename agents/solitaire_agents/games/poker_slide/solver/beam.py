@@ -24,13 +24,13 @@ Numbers = NDArray[np.int64]
 STOCK_PLAYS = np.append(np.arange(ARROWS), TO_RESERVE)  # Each ends the turn.
 RESERVE_PLAYS = np.arange(ARROWS, TO_RESERVE)
 
-PLAYED_A_PLACE = 3  # Plays tried for each place in the beam, since many are merged or too alike.
+PLAYS_PER_BEAM_SLOT = 3  # More than one, since many plays are duplicates or too alike.
 RESERVE_SHARE = 0.3  # Of the width, for the positions after each play from a reserve.
 RESERVE_BIAS = 5.0  # Such a play is rated as if the card in hand could wait.
 # The value was learned without sight of the stock. With it, a royal flush is easier to make.
 ROYAL_BONUS, FULL_BONUS_FROM_STAGE = 20.0, 6
-# Points taken from a position for each e-fold of better ones that share its layout, or its plan.
-# Both fade towards the end of the game, where only the score counts.
+# Diversity penalties, in points per unit of the log of how many better positions have the same
+# layout, or the same plan. Both fade towards the end of the game, where only the score counts.
 LAYOUT_PENALTY, PLAN_PENALTY, FULL_PENALTY_FROM = 4.0, 6.0, 10
 
 
@@ -90,10 +90,10 @@ class BeamSearch:
     ) -> Nodes:
         """The best `width` different positions after those `actions` that are above `floor`."""
         values = ratings[:, actions].ravel()
-        plays, most = np.flatnonzero(values > floor), PLAYED_A_PLACE * width
-        if len(plays) > most:
-            plays = plays[values[plays] >= np.partition(values[plays], -most)[-most]]
-        plays = plays[np.argsort(-values[plays], kind="stable")][:most]
+        plays, max_plays = np.flatnonzero(values > floor), PLAYS_PER_BEAM_SLOT * width
+        if len(plays) > max_plays:
+            plays = plays[values[plays] >= np.partition(values[plays], -max_plays)[-max_plays]]
+        plays = plays[np.argsort(-values[plays], kind="stable")][:max_plays]
         children = parents.take(plays // len(actions))
         play_all(*self._work, children, actions[plays % len(actions)])
         if len(plays) == np.count_nonzero(values > UNRATED) <= width:

@@ -255,11 +255,11 @@ def describe(
 ) -> tuple[Rows, Rows, Rows, NDArray[np.int64]]:
     """Rows for each position, its columns and its moves, and each move's place in `masks.flat`."""
     seen = CARDS.records(observations)
-    most = np.count_nonzero(masks)
+    max_moves = np.count_nonzero(masks)
     positions, columns = (
         np.empty(len(seen), PositionRow.dtype),
         np.empty((len(seen), COLUMNS), ColumnRow.dtype),
     )
-    moves, places = np.empty(most, MoveRow.dtype), np.empty(most, np.int64)
+    moves, places = np.empty(max_moves, MoveRow.dtype), np.empty(max_moves, np.int64)
     written = write_rows(seen, masks, positions, columns, moves, places, Work.zeros())
     return positions, columns, moves[:written], places[:written]

@@ -32,8 +32,8 @@ from solitaire_envs.poker_slide import rules
 
 PACK = pack(suits=4, copies=1)
 TRACE_DECAY = 0.6
-# The share of an error that a weight takes up at first. Targets that are not chosen are many and
-# mostly noise, so they learn slowly.
+# The initial learning rates. Targets that are not chosen are many and mostly noise, so they
+# learn slowly.
 CHOSEN_RATE, ALWAYS_RATE, OTHER_RATE = 0.04, 0.003, 0.025
 EARLY_VISITS = 30  # Beyond these, a weight's rate falls as the square root of its visits.
 

@@ -17,8 +17,8 @@ from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import DEAL_SETS, whole_number
 
 GAMES = 800_000
-GAMES_A_CHECKPOINT = 20_000
-DEALS_A_SEED = 2**32
+GAMES_PER_CHECKPOINT = 20_000
+DEALS_PER_SEED = 2**32
 FIRST_DEAL, DEALS = DEAL_SETS["train"]
 CHECKPOINT = "checkpoint.safetensors"
 
@@ -43,13 +43,13 @@ def train(folder: Path, games: int = GAMES, seed: int = 0) -> Path:
 
     Run again, a stopped command carries on, and more GAMES extend a finished one.
     """
-    games = whole_number("games", games, 1, DEALS_A_SEED)
-    seed = whole_number("seed", seed, 0, DEALS // DEALS_A_SEED - 1)
+    games = whole_number("games", games, 1, DEALS_PER_SEED)
+    seed = whole_number("seed", seed, 0, DEALS // DEALS_PER_SEED - 1)
     folder.mkdir(parents=True, exist_ok=True)
     weights, visits, played = _resume(folder / CHECKPOINT, seed, games)
     while played < games:
-        count = min(GAMES_A_CHECKPOINT, games - played)
-        scores = learn(weights, visits, FIRST_DEAL + seed * DEALS_A_SEED + played, count)
+        count = min(GAMES_PER_CHECKPOINT, games - played)
+        scores = learn(weights, visits, FIRST_DEAL + seed * DEALS_PER_SEED + played, count)
         played += count
         metadata = {"seed": str(seed), "games": str(played)}
         write_arrays(folder / CHECKPOINT, {"weights": weights, "visits": visits}, metadata)

@@ -30,8 +30,8 @@ from solitaire_envs.poker_slide.rules import CELLS, LINES
 
 # A priority is a target's gain in quarter points, above the bits of its number: 15 bits in all, so
 # that one vector instruction compares sixteen priorities.
-PRIORITIES_A_POINT, TOP_PRIORITY = 4, 511
-PRIORITIES_A_LEVEL = (TOP_PRIORITY + 1) * SLOTS // features.PRIORITY_LEVELS
+PRIORITIES_PER_POINT, TOP_PRIORITY = 4, 511
+PRIORITIES_PER_LEVEL = (TOP_PRIORITY + 1) * SLOTS // features.PRIORITY_LEVELS
 
 ROW_CELLS = (1 << SIZE) - 1
 # By home row, then for `NO_ROW`: the cells in or above it, and in or below it.
@@ -55,7 +55,7 @@ def evaluate_target(
     gain = weights[pattern + CHOSEN] + weights[outline + CHOSEN]
     base = weights[pattern + ALWAYS] + weights[outline + ALWAYS]
     change = base - after.base_values[target]
-    priority = max(0, min(int(gain * PRIORITIES_A_POINT), TOP_PRIORITY))
+    priority = max(0, min(int(gain * PRIORITIES_PER_POINT), TOP_PRIORITY))
     after.keys[target], after.base_values[target], after.gains[target] = key, base, gain
     after.priorities[target], after.homes[target] = priority * SLOTS + target, home
     return change
@@ -99,7 +99,7 @@ def chosen_value(weights: Weights, workspace: Workspace) -> float:
     for order in range(workspace.chosen_count):
         target = workspace.chosen[order]
         key, home = after.keys[target], np.uint8(after.homes[target])
-        kind, level = kind_of(target, key), after.priorities[target] // PRIORITIES_A_LEVEL
+        kind, level = kind_of(target, key), after.priorities[target] // PRIORITIES_PER_LEVEL
         workspace.entries[LINES + 1 + order] = features.choice_entry(workspace, order, kind, level)
         value += after.gains[target]
         going_down |= key & DOWN_TO[home]

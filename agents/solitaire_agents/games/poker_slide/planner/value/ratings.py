@@ -48,7 +48,7 @@ Ratings = NDArray[np.float32]
 UNRATED = -1e9
 
 # The lines that a push changes: first the two through the cell by the arrow, then the others.
-ENTRY_LINES, LINES_A_PUSH = 2, ARROW_LINES.shape[1]
+ENTRY_LINES, LINES_PER_PUSH = 2, ARROW_LINES.shape[1]
 CHANGED_LINES = np.array(
     [
         sorted(lines, key=lambda line: cells[0] not in LINE_CELLS[line])
@@ -139,7 +139,7 @@ def rate_plays(
         slid, sources_left = base + slide(weights, shapes, workspace, arrow), workspace.held
         if counted_lines(workspace):
             push_copy(workspace, table, arrow)
-            for index in range(ENTRY_LINES, LINES_A_PUSH):
+            for index in range(ENTRY_LINES, LINES_PER_PUSH):
                 slid += line_change(weights, workspace, CHANGED_LINES[arrow, index])
         for source in range(SOURCES):
             if card_at(table, source) == NO_CARD:
@@ -164,7 +164,7 @@ def score_last_plays(workspace: Workspace, table: rules.Table, ratings: Ratings)
     for arrow in range(ARROWS):
         push_copy(workspace, table, arrow)
         change = 0
-        for index in range(LINES_A_PUSH):
+        for index in range(LINES_PER_PUSH):
             line = CHANGED_LINES[arrow, index]
             change += (
                 POINTS[hand_of(rules.line_of(workspace.grid, line))] - POINTS[table.hands[line]]

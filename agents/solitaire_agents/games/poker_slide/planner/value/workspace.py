@@ -22,7 +22,7 @@ STAGE_BY_UNSEEN = np.searchsorted([1, 2, 3, 5, 7, 9, 12, 15, 18, 21, 24], np.ara
 PHASE_BY_UNSEEN = np.searchsorted([3, 9, 15, 21], np.arange(STOCK))
 STAGES, PHASES = int(STAGE_BY_UNSEEN[-1]) + 1, int(PHASE_BY_UNSEEN[-1]) + 1
 SOURCES = 1 + RESERVES
-TARGETS_A_CARD = CARD_TARGETS.shape[1]
+TARGETS_PER_CARD = CARD_TARGETS.shape[1]
 
 
 class TargetValues(Record):
@@ -46,7 +46,7 @@ class Workspace(Record):
     live_count: int = field(np.int64)
     live: Array = field(np.uint8, SLOTS)  # The targets that can still be made.
     source_counts: Array = field(np.uint8, SOURCES)  # How many of those each held card is in,
-    source_targets: Array = field(np.uint8, SOURCES, TARGETS_A_CARD)  # and which.
+    source_targets: Array = field(np.uint8, SOURCES, TARGETS_PER_CARD)  # and which.
     line_values: Array = field(np.float32, LINES)  # Of each line's hand as it stands.
     # Of the play that is being rated:
     after: TargetValues = field(TargetValues)
@@ -70,7 +70,7 @@ def is_live(workspace: Workspace, target: int) -> bool:
 
 @kernel
 def locate(workspace: Workspace, card: int, place: int) -> None:
-    for index in range(TARGETS_A_CARD):
+    for index in range(TARGETS_PER_CARD):
         workspace.after.keys[CARD_TARGETS[np.uint8(card), index]] += place
 
 
@@ -91,7 +91,7 @@ def locate_targets(workspace: Workspace, table: rules.Table) -> None:
         if card != NO_CARD:
             locate(workspace, card, HELD)
             workspace.held += 1
-            for index in range(TARGETS_A_CARD):
+            for index in range(TARGETS_PER_CARD):
                 target = workspace.source_targets[source, count] = CARD_TARGETS[card, index]
                 count += is_live(workspace, target)
         workspace.source_counts[source] = count
