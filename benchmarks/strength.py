@@ -75,13 +75,13 @@ def result_of(folder: Path, row: Row) -> Result:
     return json.loads(path.read_text())
 
 
-def seconds_a_game(result: Result) -> float:
+def seconds_per_game(result: Result) -> float:
     return result["cpu_seconds"] / max(result["games"] - result["resumed"], 1)
 
 
 def table_row(result: Result) -> str:
     low, high = result["win_rate_ci"]
-    least, most = result["mean_score_ci"]
+    lowest, highest = result["mean_score_ci"]
     digits = 1 if result["env_id"] == POKER_SLIDE else 2
     notes = [f"{name} {value}" for name, value in result["agent_kwargs"].items()]
     cells = [
@@ -89,9 +89,9 @@ def table_row(result: Result) -> str:
         ", ".join([f"`{result['agent']}`", *notes, *["open cards"] * result["open_cards"]]),
         f"{result['games']:,}",
         f"{result['win_rate']:.1%} [{low:.1%}, {high:.1%}]",
-        f"{result['mean_score']:.{digits}f} [{least:.{digits}f}, {most:.{digits}f}]",
+        f"{result['mean_score']:.{digits}f} [{lowest:.{digits}f}, {highest:.{digits}f}]",
         str(result["truncated"]),
-        f"{1000 * seconds_a_game(result):,.1f}",
+        f"{1000 * seconds_per_game(result):,.1f}",
     ]
     return f"| {' | '.join(cells)} |"
 
@@ -137,7 +137,7 @@ def draw(folder: Path, games: int, path: Path) -> None:
         rows = [row for row in rows if row.agent == "planner" and "win" not in row.name]
         rows = [planner_row(env_id, effort, games) for effort in LOW_EFFORTS] + rows
         curve = [result_of(folder, row) for row in rows]
-        seconds = [seconds_a_game(result) for result in curve]
+        seconds = [seconds_per_game(result) for result in curve]
         axes.semilogx(seconds, [scale * result[key] for result in curve], "o-", label=env_id)
         bounds = ([scale * result[f"{key}_ci"][end] for result in curve] for end in (0, 1))
         axes.fill_between(seconds, *bounds, alpha=0.2)

@@ -22,9 +22,9 @@ from solitaire_envs.spider.actions import COLUMNS
 
 MAX_CANDIDATES = 64
 MAX_MOVES = MAX_DEPTH + 2 * COLUMNS  # With those that fill empty columns before a deal.
-LINES_A_CANDIDATE = 40  # How many lines are read, since most lead to a candidate already met.
+LINES_PER_CANDIDATE = 40  # How many lines are read, since most lead to a candidate already met.
 # Of one line's cards, the cheapest to uncover comes first.
-LOG_ODDS_A_MOVE, MOVES_AN_EMPTY_COLUMN_IS_WORTH = 0.002, 4
+LOG_ODDS_PER_MOVE, MOVES_PER_EMPTY_COLUMN = 0.002, 4
 
 
 class Candidate(Record):
@@ -75,8 +75,8 @@ def consider(
                     new.piles[index] = node.piles[index]
             columns |= touched
             settled |= touched
-            cost += 1 + MOVES_AN_EMPTY_COLUMN_IS_WORTH * (parent.empty - node.empty)
-    new.log_odds = log_odds - LOG_ODDS_A_MOVE * cost
+            cost += 1 + MOVES_PER_EMPTY_COLUMN * (parent.empty - node.empty)
+    new.log_odds = log_odds - LOG_ODDS_PER_MOVE * cost
     new.key = np.uint64(0)
     for number in new.piles:
         new.key += search.piles.all[number].hash
@@ -131,7 +131,7 @@ def gather(candidates: Candidates, search: Search, kind: int, room: int) -> int:
     queue_leaves(search, kind)
     if kind == NO_LEAF:
         push(search.queue, as_int(most_foundations(search)), 0.0)
-    for _ in range(min(search.queue.size, LINES_A_CANDIDATE * (room - 1) + 1)):
+    for _ in range(min(search.queue.size, LINES_PER_CANDIDATE * (room - 1) + 1)):
         leaf = pop(search.queue)
         log_odds = float(nodes[leaf].log_odds)
         if candidates.count == room and log_odds < candidates.all[room - 1].log_odds:

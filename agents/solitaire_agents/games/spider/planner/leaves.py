@@ -19,7 +19,7 @@ from solitaire_agents.games.spider.planner.value.network import (
 from solitaire_agents.games.spider.search.frontier import NO_NODE, PRIORITY_STEPS, push
 from solitaire_envs.compiled import inlined_kernel, kernel
 
-LOG_ODDS_A_MOVE = 0.001  # So that a line is no longer than it need be.
+LOG_ODDS_PER_MOVE = 0.001  # So that a line is no longer than it need be.
 
 
 @inlined_kernel
@@ -31,7 +31,7 @@ def chance_of(log_odds: Any) -> Any:
 def evaluate_node(evaluator: Evaluator, search: Search, number: int) -> None:
     node = search.nodes[number]
     node.log_odds = evaluate(evaluator, search.piles, node)
-    node.log_odds -= LOG_ODDS_A_MOVE * node.depth
+    node.log_odds -= LOG_ODDS_PER_MOVE * node.depth
 
 
 @kernel

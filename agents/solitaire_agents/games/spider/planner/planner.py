@@ -65,8 +65,8 @@ class Planner:
         """The configuration, scaled by the chance that a small search finds."""
         self.search_real(plan, self.config.scaled(effort).nodes_after_card)
         # With no deal to fall back on, a low chance may only mean that the way out is hard to find.
-        least = 0 if self.position["deals_left"] > 0 else 0.5
-        return self.config.scaled(effort, max(self.chance, least))
+        floor = 0 if self.position["deals_left"] > 0 else 0.5
+        return self.config.scaled(effort, max(self.chance, floor))
 
     def make_plan(self, plans: Array, budget: Config) -> int:
         """Plan as far as a new card, a deal or the end, so that play cannot loop.

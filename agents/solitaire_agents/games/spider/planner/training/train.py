@@ -38,11 +38,11 @@ class Stage(NamedTuple):
 
 
 STAGES = (Stage(4, 25, 1000), Stage(2, 6, 600), Stage(1, 50, 500, stop_at=0.995, max_handicap=4))
-GAMES_A_ROUND = 500
-GAMES_A_STEP = 8  # One step follows each game.
+GAMES_PER_ROUND = 500
+GAMES_PER_STEP = 8  # One step follows each game.
 GAMES_REMEMBERED = 3000
 TUNING_GAMES, TUNING_STEPS = 200, 200
-DEALS_A_STAGE = 2**30
+DEALS_PER_STAGE = 2**30
 
 
 def running_mean(mean: Tensor, new: Tensor, steps: Tensor | int) -> Tensor:
@@ -97,7 +97,9 @@ def run_stage(
 ) -> ValueNetwork:
     """Train the model on, write the stage's weights, and return the model that they hold."""
     env = SolitaireEnv(f"Spider-{stage.suits}Suit-v0", obs_type="cards")
-    first_deal = DEAL_SETS["train"][0] + (len(STAGES) * seed + STAGES.index(stage)) * DEALS_A_STAGE
+    first_deal = (
+        DEAL_SETS["train"][0] + (len(STAGES) * seed + STAGES.index(stage)) * DEALS_PER_STAGE
+    )
     path, settings = weights_path(stage.suits, folder), repr((stage, seed, scale))
     learner, checkpoint = Learner(model), path.with_suffix(".checkpoint")
     if checkpoint.exists():
@@ -106,7 +108,7 @@ def run_stage(
     config = Config(nodes, 6 * nodes, 25 * nodes, 200, 800, 1, 1, leaf_margin=12)
     planner = Planner(stage.suits, untuned_weights(), config)
     memory: deque[Game] = deque(maxlen=GAMES_REMEMBERED)
-    games = max(1, round(GAMES_A_ROUND * scale))
+    games = max(1, round(GAMES_PER_ROUND * scale))
 
     for number in range(learner.schedule.last_epoch // games, stage.rounds):
         rng, wins = np.random.default_rng([first_deal, number]), 0.0
@@ -120,7 +122,7 @@ def run_stage(
             memory.append(Game.of(*play_for_samples(planner, game, stage.stop_at if place else 1)))
             wins += memory[-1].result
             learner.step(
-                [memory[at] for at in rng.integers(len(memory), size=GAMES_A_STEP)], warming_up
+                [memory[at] for at in rng.integers(len(memory), size=GAMES_PER_STEP)], warming_up
             )
         learner.save(checkpoint, settings)
         progress = f"round {number + 1} of {stage.rounds}: {wins / games:.1%} won"

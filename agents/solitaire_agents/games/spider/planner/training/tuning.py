@@ -39,7 +39,7 @@ HEURISTIC = {
 }
 NODES = 600
 CONFIG = Config(NODES, NODES, NODES, card_candidates=1, deal_candidates=1)
-TRIALS_A_STEP, SEARCHES_A_TRIAL = 32, 8
+TRIALS_PER_STEP, SEARCHES_PER_TRIAL = 32, 8
 RATE = 1.2  # In the distances that a trial moves.
 MAX_CHANCE = 0.999  # Beyond this, a better leaf counts for nothing.
 
@@ -110,12 +110,12 @@ def tuned(weights: Weights, suits: int, env: SolitaireEnv, deals: range, steps: 
     uncertainty = chances * (1 - chances)
     path = [np.zeros(len(HEURISTIC))]
     for _ in range(steps):
-        trials, gains = rng.normal(size=(TRIALS_A_STEP, len(HEURISTIC))), []
+        trials, gains = rng.normal(size=(TRIALS_PER_STEP, len(HEURISTIC))), []
         for trial in trials:
-            some = rng.choice(positions, SEARCHES_A_TRIAL, p=uncertainty / uncertainty.sum())
+            some = rng.choice(positions, SEARCHES_PER_TRIAL, p=uncertainty / uncertainty.sum())
             up, down = (with_heuristic_moved(weights, path[-1] + way) for way in (trial, -trial))
             gains.append(log_odds_found(planner, up, some) - log_odds_found(planner, down, some))
-        gradient = np.array(gains) @ trials / TRIALS_A_STEP
+        gradient = np.array(gains) @ trials / TRIALS_PER_STEP
         path.append(path[-1] + RATE * gradient / (np.std(gains) or 1))
     return with_heuristic_moved(
         weights, np.mean(path[len(path) // 2 :], axis=0)
