@@ -10,8 +10,14 @@ import solitaire_envs
 from harness import stacked
 from solitaire_agents.games.spider.planner.candidates import MAX_CANDIDATES
 from solitaire_agents.games.spider.planner.config import Config
+from solitaire_agents.games.spider.planner.plan import Plan
+from solitaire_agents.games.spider.planner.planner import Planner
+from solitaire_agents.games.spider.planner.tree import BEFORE_DEAL
+from solitaire_agents.games.spider.planner.value.weights import load_weights, weights_path
+from solitaire_agents.games.spider.planner.workspace import gather_candidates
 from solitaire_envs.checks.arguments import DEAL_SETS
 from solitaire_envs.spider import CARDS
+from solitaire_envs.spider.actions import DEAL as DEAL_ACTION
 from solitaire_envs.spider.actions import RESIGN
 
 IDS = {1: "Spider-1Suit-v0", 2: "Spider-2Suit-v0", 4: "Spider-4Suit-v0"}
@@ -82,7 +88,20 @@ def test_the_budget_grows_with_the_uncertainty_of_the_outcome():
     assert 0 < sure.nodes < hopeless.nodes < likely.nodes < even.nodes
     assert even == Config() and sure.last_chance_nodes == even.last_chance_nodes
     assert Config().scaled(1e-9, 1) == Config(*[1] * 8)
-    assert Config().scaled(100).card_candidates <= MAX_CANDIDATES
+
+
+def test_no_configuration_gets_more_candidates_than_there_is_room_for():
+    planner = Planner(4, load_weights(weights_path(4)), Config(leaf_margin=1000.0))
+    env = gym.make(IDS[4], obs_type="cards")
+    env.reset(options={"deal": DEAL + 1})
+    for _ in range(4):
+        observation, *_ = env.step(DEAL_ACTION)
+    counts = []
+    planner.read(CARDS.records(observation[None]))
+    for room in (MAX_CANDIDATES - 1, 1000):
+        planner.search_real(Plan.zeros()[0], 20_000)
+        counts.append(gather_candidates(planner.workspaces, BEFORE_DEAL, room))
+    assert counts == [MAX_CANDIDATES - 1, MAX_CANDIDATES]
 
 
 def test_the_first_search_is_smaller_in_the_easier_game():

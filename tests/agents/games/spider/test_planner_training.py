@@ -18,17 +18,26 @@ from solitaire_agents.games.spider.planner.training.selfplay import (
     play_for_samples,
 )
 from solitaire_agents.games.spider.planner.value.features import BLOCKS, PIECES
-from solitaire_agents.games.spider.planner.value.weights import load_weights, weights_path
+from solitaire_agents.games.spider.planner.value.weights import (
+    load_weights,
+    save_weights,
+    weights_path,
+)
 from solitaire_agents.storage.tensor_files import read_tensors, write_tensors
 from solitaire_envs.cards import NO_CARD
 from solitaire_envs.env import SolitaireEnv
 
 DEAL = 2**32
-SHIPPED = load_weights(weights_path(4))
 
 
-def planner_and_env(weights=SHIPPED, suits=4):
-    planner = Planner(suits, weights, Config(100, 200, 400, 50, 50, 1, 1))
+def shipped():
+    return load_weights(weights_path(4))
+
+
+def planner_and_env(weights=None, suits=4):
+    planner = Planner(
+        suits, shipped() if weights is None else weights, Config(100, 200, 400, 50, 50, 1, 1)
+    )
     return planner, SolitaireEnv(f"Spider-{suits}Suit-v0", obs_type="cards")
 
 
@@ -41,10 +50,12 @@ def random_model():
 
 
 @pytest.mark.parametrize("suits", [1, 4])
-def test_torch_and_the_compiled_network_give_the_same_values(suits):
+def test_torch_and_the_compiled_network_give_the_same_values(suits, tmp_path):
     model, weights = random_model(), tuning.untuned_weights()
     weights["network"] = model.export()
-    (checked, env), (player, _) = planner_and_env(weights, suits), planner_and_env(suits=suits)
+    save_weights(weights, tmp_path / "weights")
+    checked, env = planner_and_env(load_weights(tmp_path / "weights"), suits)
+    player, _ = planner_and_env(tuning.untuned_weights(), suits)
     compiled, samples = [], []
     for deal in range(DEAL, DEAL + 3):
         for seen in (game := SelfPlay(player, env, deal)):
@@ -74,7 +85,7 @@ def test_a_feature_that_is_newer_than_a_file_starts_at_zero(tmp_path):
     del tensors["embeddings.pieces"], tensors["linear.pieces"]
     write_tensors(tmp_path / "older", tensors, metadata)
     changed = load_weights(tmp_path / "older")["network"]["embeddings"]
-    differing = np.flatnonzero((changed != SHIPPED["network"]["embeddings"]).any(axis=1))
+    differing = np.flatnonzero((changed != shipped()["network"]["embeddings"]).any(axis=1))
     assert differing.tolist() == BLOCKS["pieces"].tolist()
     assert not changed[differing].any()
 
@@ -126,8 +137,8 @@ def test_a_handicap_is_dealt_before_the_first_decision(handicap):
 
 @pytest.mark.slow
 def test_one_command_makes_every_file_and_carries_on_after_a_stop(tmp_path, monkeypatch):
-    stages = [stage._replace(rounds=2, nodes=100) for stage in train.STAGES]
-    monkeypatch.setattr(train, "STAGES", stages)
+    stages = [stage._replace(rounds=2, nodes=100) for stage in train.TRAINING_STAGES]
+    monkeypatch.setattr(train, "TRAINING_STAGES", stages)
 
     def trained(name, **options):
         train.train(tmp_path / name, **{"scale": 0.004} | options)
@@ -165,7 +176,7 @@ def test_moving_the_heuristic_leaves_the_networks_values_as_they_are():
     heights = (positions["columns"] != NO_CARD).sum(axis=-1)[:, 0]
     positions = positions[((heights > 0) & (heights < len(PIECES))).all(axis=1)]
     found = np.empty((2, 2, len(positions)))
-    for side, weights in enumerate([SHIPPED, tuning.with_heuristic_moved(SHIPPED, 3 * shifts)]):
+    for side, weights in enumerate([shipped(), tuning.with_heuristic_moved(shipped(), 3 * shifts)]):
         planner.use(weights)
         for index, seen in enumerate(positions):
             planner.read(seen)
@@ -182,7 +193,7 @@ def test_tuning_mends_a_bad_heuristic():
     deals = range(DEAL, DEAL + 5)
     positions, _ = tuning.positions_met(planner, env, deals)
     shifts = np.array([-10.0 * (name in ("link", "empty")) for name in tuning.HEURISTIC])
-    bad = tuning.with_heuristic_moved(SHIPPED, shifts)
+    bad = tuning.with_heuristic_moved(shipped(), shifts)
     mended = tuning.tuned(bad, 4, env, deals, steps=10)
     before, after = (tuning.log_odds_found(planner, each, positions) for each in (bad, mended))
     assert after > before + 0.02 * len(positions)

@@ -24,7 +24,7 @@ MAX_CANDIDATES = 64
 MAX_MOVES = MAX_DEPTH + 2 * COLUMNS  # With those that fill empty columns before a deal.
 LINES_PER_CANDIDATE = 40  # How many lines are read, since most lead to a candidate already met.
 # Of one line's cards, the cheapest to uncover comes first.
-LOG_ODDS_PER_MOVE, MOVES_PER_EMPTY_COLUMN = 0.002, 4
+LOG_ODDS_PER_EARLY_MOVE, MOVES_PER_EMPTY_COLUMN = 0.002, 4
 
 
 class Candidate(Record):
@@ -56,27 +56,30 @@ def trace_line(candidates: Candidates, search: Search, leaf: int) -> None:
 
 @kernel
 def consider(
-    candidates: Candidates, search: Search, last: int, columns: int, log_odds: float, room: int
+    candidates: Candidates, search: Search, reveal: int, columns: int, log_odds: float, room: int
 ) -> None:
-    """Consider playing first those moves up to `line[last]` on which a set of columns depends."""
+    """Consider playing first the move `line[reveal]`, and the earlier ones that it depends on.
+
+    Those touch the set of `columns`, which grows as the line is read backwards.
+    """
     new, nodes = candidates.all[candidates.count], search.nodes
     for index in range(COLUMNS):
         new.piles[index] = nodes[ROOT].piles[index]
-    cost, settled = 0, 0
+    cost, copied = 0, 0
     for step in range(candidates.length):
         node = nodes[candidates.line[step]]
         parent, touched = nodes[node.parent], 1 << node.source | 1 << node.target
-        candidates.is_first[step] = step >= last and touched & columns != 0
+        candidates.is_first[step] = step >= reveal and touched & columns != 0
         if candidates.is_first[step]:
-            if step > last and node.reveals > parent.reveals:
+            if step > reveal and node.reveals > parent.reveals:
                 return  # Another card would turn up on the way.
             for index in (node.source, node.target):
-                if not settled >> index & 1:
+                if not copied >> index & 1:
                     new.piles[index] = node.piles[index]
             columns |= touched
-            settled |= touched
+            copied |= touched
             cost += 1 + MOVES_PER_EMPTY_COLUMN * (parent.empty - node.empty)
-    new.log_odds = log_odds - LOG_ODDS_PER_MOVE * cost
+    new.log_odds = log_odds - LOG_ODDS_PER_EARLY_MOVE * cost
     new.key = np.uint64(0)
     for number in new.piles:
         new.key += search.piles.all[number].hash

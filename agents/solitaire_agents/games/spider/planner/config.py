@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-from solitaire_agents.games.spider.planner.candidates import MAX_CANDIDATES
 from solitaire_agents.games.spider.planner.expectimax import Halving
 
 
@@ -46,7 +45,7 @@ class Config(NamedTuple):
             last_chance_nodes=math.ceil(self.last_chance_nodes * effort),
             nodes_after_card=times(self.nodes_after_card, 0.4),
             nodes_after_deal=times(self.nodes_after_deal, 0.4),
-            card_candidates=min(times(self.card_candidates, 0.3), MAX_CANDIDATES),
-            deal_candidates=min(times(self.deal_candidates, 0.3), MAX_CANDIDATES),
+            card_candidates=times(self.card_candidates, 0.3),
+            deal_candidates=times(self.deal_candidates, 0.3),
             sampled_deals=times(self.sampled_deals, 0.3),
         )

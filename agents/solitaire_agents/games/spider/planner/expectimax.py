@@ -26,7 +26,7 @@ CARDS_BY_RANK = 4 * np.arange(KING)[:, None] + (np.arange(KING)[:, None] + np.ar
 
 class Halving(NamedTuple):
     prior_samples: float  # The first search's estimate is a prior with the weight of so many.
-    clear_lead: float  # A candidate that is this far behind in its chance is dropped at once.
+    clear_lead: float  # In mean chance plus weighted prior. One this far behind is dropped at once.
 
 
 def sample_cards(unseen: Cards, seed: int, count: int) -> Cards:
@@ -36,7 +36,7 @@ def sample_cards(unseen: Cards, seed: int, count: int) -> Cards:
 
 
 def card_rounds(unseen: Cards, seed: int) -> Rounds:
-    """Each round has every unseen rank in one more of its suits, so the last is an exact sum."""
+    """Each round has every unseen rank in one more of its suits, so the last has every card."""
     copies = unseen[CARDS_BY_RANK]
     rounds = np.where(copies > 0, (copies > 0).cumsum(axis=1), 0)
     shares = copies.sum(axis=1) / copies.sum()

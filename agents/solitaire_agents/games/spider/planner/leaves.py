@@ -77,7 +77,8 @@ def chance_to_win(evaluator: Evaluator, search: Search, margin: float) -> float:
 def queue_leaves(search: Search, kind: int) -> None:
     """Fill the finished search's queue with its evaluated leaves of one kind, by log-odds."""
     search.queue.size = 0
+    # Scaled up, so that the queue's rounding keeps close log-odds apart.
     for number in range(search.count):
         node = search.nodes[number]
         if kind_of(node) == kind and node.log_odds != UNEVALUATED:
-            push(search.queue, number, PRIORITY_STEPS * node.log_odds)  # They differ but little.
+            push(search.queue, number, PRIORITY_STEPS * node.log_odds)

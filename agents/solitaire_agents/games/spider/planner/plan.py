@@ -24,7 +24,9 @@ class Plan(Record):
 
 
 class PlanWriter(Record):
-    table: Table = field(rules.Table)  # A copy of the real one, on which the moves are tried.
+    """An uncovered card has no code, so the table's `unseen` goes wrong. Nothing reads it."""
+
+    table: Table = field(rules.Table)  # A copy of the real one, to try the moves on.
     places: Array = field(np.int8, COLUMNS)  # Where each of the line's columns is on it.
 
 

@@ -69,7 +69,7 @@ class Planner:
         return self.config.scaled(effort, max(self.chance, floor))
 
     def make_plan(self, plans: Array, budget: Config) -> int:
-        """Plan as far as a new card, a deal or the end, so that play cannot loop.
+        """Plan as far as a new card, a deal, a foundation, a filled column or the end.
 
         `plans` is an array of one, with the game's last plan. Returns the kind of the line's leaf.
         """

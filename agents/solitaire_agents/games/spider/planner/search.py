@@ -41,7 +41,7 @@ from solitaire_envs.spider.actions import COLUMNS, DEAL
 from solitaire_envs.spider.column import TALLEST, cards_that_fit
 from solitaire_envs.spider.rules import FOUNDATIONS
 
-Flag = bool | np.bool_  # A constant goes as the second, or numba compiles the callee again for it.
+Flag = bool | np.bool_  # Pass a constant as `np.bool_`, or numba compiles the callee again.
 
 MAX_CHILDREN = DEAL  # The actions below it are the moves.
 ROOM_TO_FILL = 2048  # Nodes kept back for filling the empty columns before a deal.
@@ -150,32 +150,32 @@ def expand(search: Search, number: int, columns: int, every_split: Flag) -> None
     sums = add_up_node(search, node)
     for rank in range(len(ending_in)):
         ending_in[rank] = 0
-    empty = head_ranks = last_ranks = 0
+    empty = needed_ranks = last_ranks = 0
     for index in range(COLUMNS):
         column = pile_at(search, node, index).column
         empty |= (column.height == 0) << index
         ending_in[as_index(rank_of(column.last))] |= 1 << index
         last_ranks |= 1 << rank_of(column.last)
-        head_ranks |= 1 << rank_of(column.last) + column.run
+        needed_ranks |= 1 << rank_of(column.last) + column.run
     for source in range(COLUMNS):
         pile = pile_at(search, node, source)
         column, rank = pile.column, rank_of(pile.column.last)
         if column.height == 0 or pile.reveals:
             continue
-        wanted = 0 if node.expanded >> source & 1 else ~as_int(node.expanded)
-        wanted &= EVERY_COLUMN if columns >> source & 1 else columns
+        untried = 0 if node.expanded >> source & 1 else ~as_int(node.expanded)
+        untried &= EVERY_COLUMN if columns >> source & 1 else columns
         ranks = last_ranks & ((1 << column.run) - 1) << rank + 1
         while ranks:
-            targets = ending_in[as_index(lowest_bit(ranks))] & wanted
+            targets = ending_in[as_index(lowest_bit(ranks))] & untried
             ranks &= ranks - 1
             while targets:
                 target = lowest_bit(targets)
                 targets &= targets - 1
                 count = cards_that_fit(column, pile_at(search, node, target).column)
                 try_move(search, number, (source, target, count), sums)
-        if empty & wanted:
+        if empty & untried:
             for count in range(1, min(column.run, column.height - 1) + 1):
-                if every_split or count == column.run or head_ranks >> rank + count & 1:
+                if every_split or count == column.run or needed_ranks >> rank + count & 1:
                     try_move(search, number, (source, lowest_bit(empty), count), sums)
     node.expanded = columns
 

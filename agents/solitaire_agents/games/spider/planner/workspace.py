@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from solitaire_agents.games.spider.planner.candidates import Candidate, Candidates, gather
+from solitaire_agents.games.spider.planner.candidates import (
+    MAX_CANDIDATES,
+    Candidate,
+    Candidates,
+    gather,
+)
 from solitaire_agents.games.spider.planner.expectimax import Chances
 from solitaire_agents.games.spider.planner.leaves import chance_to_win
 from solitaire_agents.games.spider.planner.plan import Plan, PlanWriter, fingerprint, write_plan
@@ -86,7 +91,7 @@ def search_from(
 
 @entry
 def gather_candidates(workspaces: Records[Workspace], kind: int, room: int) -> int:
-    return gather(workspaces[0].candidates, workspaces[0].search, kind, room)
+    return gather(workspaces[0].candidates, workspaces[0].search, kind, min(room, MAX_CANDIDATES))
 
 
 @entry

@@ -38,13 +38,13 @@ def push(queue: Queue, node: int, priority: float) -> None:
 
 @kernel
 def pop(queue: Queue) -> int:
-    """Take out the node with the highest priority."""
+    """Take out the node with the highest priority; of equals, the newest."""
     queue.size -= 1
     heap, size = queue.heap, queue.size
     highest, last, place = heap[0], heap[size], 0
     while 2 * place + 1 < size:
         child = 2 * place + 1
-        child += heap[child + 1] > heap[child]
+        child += heap[child + 1] > heap[child]  # At most `heap[size]`, which still holds `last`.
         if heap[child] <= last:
             break
         heap[place], place = heap[child], child

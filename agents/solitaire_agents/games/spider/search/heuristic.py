@@ -22,16 +22,16 @@ class Heuristic(Record):
     king_on_cards: float = field(np.float32)
     face_down: float = field(np.float32)
     any_face_down: float = field(np.float32)  # A column that has such cards.
-    pieces: float = field(np.float32)  # Times the root of a column's runs and unknown cards.
+    pieces: float = field(np.float32)  # Times the square root of a column's runs and unknown cards.
     empty: float = field(np.float32)
     foundation: float = field(np.float32)
     reveal: float = field(np.float32)  # An unknown card that has been uncovered.
     landing_rank: float = field(np.float32)  # Each different rank that it might then move to.
     # The rest change a node's priority in the queue, and not its value.
-    one_novel: float = field(np.float32)  # Its move makes a column that no better node has had.
+    one_novel: float = field(np.float32)  # Its move makes a novel column: see `piles.is_novel`.
     two_novel: float = field(np.float32)  # It makes two or more.
-    novel_margin: float = field(np.float32)  # By how much it must be better than those nodes.
-    held_empty: float = field(np.float32)  # Negative, so lines that borrow an empty column count.
+    novel_margin: float = field(np.float32)
+    held_empty: float = field(np.float32)  # Offsets `empty`, so that moves into one get tried.
 
 
 @kernel

@@ -86,7 +86,7 @@ def key_without(pile: Pile, count: int) -> np.uint64:
 
 @kernel
 def forget_piles(piles: PileTable, kept: int) -> None:
-    """Keep only the first piles. None of those was put in its slot past a later one."""
+    """Keep only the first piles. That is safe, as no look-up of one passes a later pile's slot."""
     kept = max(kept, NO_PILE + 1)
     for number in range(kept, piles.count):
         piles.slots[piles.all[number].slot] = NO_PILE
@@ -180,7 +180,7 @@ def pile_showing(piles: PileTable, old: Pile, card: int) -> int:
 
 @inlined_kernel
 def is_novel(piles: PileTable, pile: Pile, value: float) -> bool:
-    """Note that a position of this value has the pile, and say if none as good has had it."""
+    """Note a position with this pile, and say if it beats all before it by `novel_margin`."""
     best = pile.best if pile.epoch == piles.epoch else -np.inf
     pile.epoch, pile.best = piles.epoch, max(best, value)
     return value - piles.heuristic.novel_margin > best

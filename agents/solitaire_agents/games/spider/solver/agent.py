@@ -80,7 +80,7 @@ def attempts(positions: int, seed: int) -> Iterator[Attempt]:
 def _attempt(
     workspaces: Records[Workspace], states: Array, deal_on_empty: bool, attempt: Attempt
 ) -> tuple[int, bool]:
-    """The most foundations that it reached, and whether it ran out of positions to look at."""
+    """The most foundations that it reached, and whether it saw every reachable position."""
     search = workspaces[0].search
     tree = search.tree
     tree.deal_on_empty, tree.every_move = deal_on_empty, attempt.every_move

@@ -118,7 +118,7 @@ def is_won(search: Search) -> bool:
 
 @kernel
 def explore(search: Search, table: Table, nodes: int) -> bool:
-    """Look at about that many positions, or until a win. Say if none was left to look at."""
+    """Look at about that many positions, or until a win. Say if it saw all that can be reached."""
     tree = search.tree
     set_root(tree, table, nodes)
     search.best, search.queue.size, search.waiting = ROOT, 0, 0

@@ -43,6 +43,8 @@ class Inputs(NamedTuple):
     def of(cls, samples: Array) -> "Inputs":
         """From an array of `selfplay.Sample`."""
         counts = samples["features"]["count"]
+        if (counts == MAX_ACTIVE).any():
+            raise RuntimeError("a position has too many features; raise MAX_ACTIVE")
         entries = samples["features"]["entries"][np.arange(MAX_ACTIVE) < counts[:, None]]
         numbers, groups = np.divmod(entries.astype(np.int32), 2**GROUP_BITS)
         bags = np.repeat(np.arange(len(samples)), counts) * GROUPS + groups

@@ -18,6 +18,8 @@ from solitaire_agents.games.spider.planner.training.loss import Game, loss_of
 from solitaire_agents.games.spider.planner.training.model import ValueNetwork
 from solitaire_agents.games.spider.planner.training.selfplay import SelfPlay, play_for_samples
 from solitaire_agents.games.spider.planner.training.tuning import tuned, untuned_weights
+from solitaire_agents.games.spider.planner.value.features import BLOCKS
+from solitaire_agents.games.spider.planner.value.network import Network
 from solitaire_agents.games.spider.planner.value.weights import Weights, save_weights, weights_path
 from solitaire_agents.storage.atomic import write_whole
 from solitaire_envs.env import SolitaireEnv
@@ -36,8 +38,25 @@ class Stage(NamedTuple):
     stop_at: float = 1
     max_handicap: int = 0
 
+    def config(self) -> Config:
+        """Small searches, and one candidate, which leaves expectimax out."""
+        return Config(
+            nodes=self.nodes,
+            thorough_nodes=6 * self.nodes,
+            last_chance_nodes=25 * self.nodes,
+            nodes_after_card=200,
+            nodes_after_deal=800,
+            card_candidates=1,
+            deal_candidates=1,
+            leaf_margin=12,
+        )
 
-STAGES = (Stage(4, 25, 1000), Stage(2, 6, 600), Stage(1, 50, 500, stop_at=0.995, max_handicap=4))
+
+TRAINING_STAGES = (
+    Stage(4, 25, 1000),
+    Stage(2, 6, 600),
+    Stage(1, 50, 500, stop_at=0.995, max_handicap=4),
+)
 GAMES_PER_ROUND = 500
 GAMES_PER_STEP = 8  # One step follows each game.
 GAMES_REMEMBERED = 3000
@@ -87,7 +106,9 @@ class Learner:
     def load(self, path: Path, settings: str) -> None:
         states = torch.load(path, weights_only=True)
         if states["settings"] != settings:
-            raise InputError(f"{path} is of a run with other settings; write to another folder")
+            raise InputError(
+                f"{path} is of other settings or another network; write to another folder"
+            )
         for name, part in vars(self).items():
             part.load_state_dict(states[name])
 
@@ -98,21 +119,25 @@ def run_stage(
     """Train the model on, write the stage's weights, and return the model that they hold."""
     env = SolitaireEnv(f"Spider-{stage.suits}Suit-v0", obs_type="cards")
     first_deal = (
-        DEAL_SETS["train"][0] + (len(STAGES) * seed + STAGES.index(stage)) * DEALS_PER_STAGE
+        DEAL_SETS["train"][0]
+        + (len(TRAINING_STAGES) * seed + TRAINING_STAGES.index(stage)) * DEALS_PER_STAGE
     )
-    path, settings = weights_path(stage.suits, folder), repr((stage, seed, scale))
+    path, settings = (
+        weights_path(stage.suits, folder),
+        repr((stage, seed, scale, model, list(BLOCKS), Network.dtype)),
+    )
     learner, checkpoint = Learner(model), path.with_suffix(".checkpoint")
     if checkpoint.exists():
         learner.load(checkpoint, settings)
-    nodes = stage.nodes
-    config = Config(nodes, 6 * nodes, 25 * nodes, 200, 800, 1, 1, leaf_margin=12)
-    planner = Planner(stage.suits, untuned_weights(), config)
+    planner = Planner(stage.suits, untuned_weights(), stage.config())
     memory: deque[Game] = deque(maxlen=GAMES_REMEMBERED)
     games = max(1, round(GAMES_PER_ROUND * scale))
 
     for number in range(learner.schedule.last_epoch // games, stage.rounds):
         rng, wins = np.random.default_rng([first_deal, number]), 0.0
-        warming_up = number == 0 and stage == STAGES[0]  # The heuristic plays this round alone.
+        warming_up = (
+            number == 0 and stage == TRAINING_STAGES[0]
+        )  # The heuristic plays this round alone.
         for index in range(number * games, (number + 1) * games):
             if not warming_up:
                 planner.use(learner.weights())
@@ -142,12 +167,12 @@ def train(folder: Path, suits: int = 1, seed: int = 0, scale: float = 1) -> None
     SCALE multiplies the number of games. Run again, a stopped command carries on from its last
     round, without its memory of earlier games.
     """
-    if suits not in [stage.suits for stage in STAGES]:
+    if suits not in [stage.suits for stage in TRAINING_STAGES]:
         raise InputError(f"suits must be 1, 2 or 4, not {suits}")
     seed, scale = whole_number("seed", seed, 0, 2**30), positive_number("scale", scale, 1000)
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     model = ValueNetwork()
-    for stage in STAGES:
+    for stage in TRAINING_STAGES:
         if stage.suits >= suits:
             model = run_stage(stage, model, folder, seed, scale)

@@ -71,7 +71,10 @@ def points_by_feature(heuristic: Heuristic) -> Vector:
 
 
 def with_heuristic_moved(weights: Weights, shifts: Vector) -> Weights:
-    """The network reads the heuristic, so its linear weights undo the move and keep its values."""
+    """The network reads the heuristic, so its linear weights undo the move.
+
+    That keeps its values, unless a column has more pieces than the features count.
+    """
     moved = np.array([weights])[0]
     for (name, (_, distance)), shift in zip(HEURISTIC.items(), shifts, strict=True):
         moved["heuristic"][name] += distance * shift

@@ -5,6 +5,7 @@ need a place, and the places on offer one rank up. Four share theirs and each se
 
 To add an input, name a block of features below, and call `add_feature` with it in one of the
 `describe` functions. Its weights start at zero, so the shipped planner plays as before.
+Compiled code checks no indices, so keep each within its block.
 """
 
 import math
@@ -20,7 +21,9 @@ from solitaire_envs.game import Array
 from solitaire_envs.spider.column import MAX_FACE_DOWN, Column, follows_in_rank, follows_in_suit
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
 
-WHOLE, FIRST_RANK, FIRST_SUIT, GROUPS = 0, 1, KING, KING + 4
+WHOLE, FIRST_RANK = 0, 1
+FIRST_SUIT = FIRST_RANK + 12
+GROUPS = FIRST_SUIT + 4
 STAGES = DEALS + 1  # A stage is a number of deals left.
 
 # A card's depth grows with the work of clearing what lies on it.
@@ -28,60 +31,66 @@ OFF_SUIT_WORK, DISORDER_WORK, KING_WORK = 1, 2, 4
 DEPTH_BY_WORK = np.array([0, 1, 2, 3, 4, 4, 5, 5, 5, 6], np.int8)
 DEPTHS, ROUGH_DEPTHS = 7, 4
 ON_NOTHING, ON_FACE_DOWN, ON_FACE_UP = range(3)
-_HIDDEN = MAX_FACE_DOWN + 1
+FACE_DOWNS = MAX_FACE_DOWN + 1  # How many counts of face-down cards a column can have.
 
 BLOCKS: dict[str, Array] = {}  # Weights files store each block under its name.
 
 
 def block(name: str, *shape: int) -> Array:
     """New feature numbers, one for each index of `shape`."""
+    assert name not in BLOCKS, f"two blocks are called {name}"
     first = sum(numbers.size for numbers in BLOCKS.values())
     BLOCKS[name] = first + np.arange(math.prod(shape), dtype=np.int16).reshape(shape)
     return BLOCKS[name]
 
 
+# A comment in brackets names a block's indices. A run descends in one suit, and a sequence in any.
 # For every group. The first index is its kind: the whole table, a rank, a suit.
 STAGE = block("stage", 3, STAGES)
 EMPTY = block("empty", 3)
 REVEAL = block("reveal", 3)
 FOUNDATION = block("foundation", 3)
-# For the whole table.
-REVEAL_OVER = block("reveal_over", _HIDDEN)  # So many face-down cards.
-SHAPE = block("shape", _HIDDEN, 4, 4)  # Face-down cards, cards in disorder, off-suit links.
-PIECES = block("pieces", 16)  # Runs and face-down cards.
-WORK_TO_CLEAR = block("work_to_clear", 2, 12)  # With face-down cards or without.
-WORK_OVER = block("work_over", _HIDDEN, 12)  # Face-down cards, and the work to uncover them.
-KING_AT = block("king_at", _HIDDEN + 1, ROUGH_DEPTHS)  # On so many face-down cards; last, nothing.
-DISORDER = block("disorder", 5, ROUGH_DEPTHS)  # By the gap in rank.
-DISORDER_IN_SUIT = block("disorder_in_suit", 5)
-OFF_SUIT = block("off_suit", DEPTHS)
+# For the whole table, once a column.
+REVEAL_OVER = block("reveal_over", FACE_DOWNS)  # [face-down cards under the uncovered one]
+SHAPE = block("shape", FACE_DOWNS, 4, 4)  # [face-down cards, cards in disorder, off-suit links]
+PIECES = block("pieces", 16)  # [runs plus face-down cards]
+WORK_TO_CLEAR = block("work_to_clear", 2, 12)  # [no card is face down, work]
+WORK_OVER = block("work_over", FACE_DOWNS, 12)  # [face-down cards, work to uncover them]
+# For the whole table, by the highest card of a run.
+# [the column's face-down cards, or `FACE_DOWNS` for a king on nothing; rough depth]
+KING_AT = block("king_at", FACE_DOWNS + 1, ROUGH_DEPTHS)
+# [its rank less that of the card under it: up to -3, -2, 0, 1, or from 2; rough depth]
+DISORDER = block("disorder", 5, ROUGH_DEPTHS)
+DISORDER_IN_SUIT = block("disorder_in_suit", 5)  # The same, if that card is of its suit.
+OFF_SUIT = block("off_suit", DEPTHS)  # It lies on the next rank of another suit.
 RUN_LENGTH = block("run_length", KING)
+# For the whole table, once a column.
 LAST_RANK = block("last_rank", KING + 1)
-BASE_RANK = block("base_rank", 2, KING + 1)  # The first face-up card, on face-down ones or not.
-# For a rank. A sequence descends in any suits, and its last index counts the sequences on it.
+BASE_RANK = block("base_rank", 2, KING + 1)  # [no card is face down, rank of the first face up]
+# For a rank. A "place" is a card of the next rank, on which one of this rank could land.
 WHICH_RANK = block("which_rank", KING)
-FREE_PLACE = block("free_place", DEPTHS)
-NEEDS_PLACE = block("needs_place", 3, DEPTHS)
+FREE_PLACE = block("free_place", DEPTHS)  # One that ends a sequence, so no card has taken it.
+NEEDS_PLACE = block("needs_place", 3, DEPTHS)  # [what a sequence's highest card lies on, depth]
 PLACED_OFF_SUIT = block("placed_off_suit", DEPTHS)
-UNSEEN = block("unseen", 2, FOUNDATIONS + 1)  # Cards of this rank, and of the next.
-SEQUENCE_HEAD = block("sequence_head", 3, 3, 3)  # What it lies on, and its runs.
-SEQUENCE_END = block("sequence_end", 2, 3)  # Whether face-down cards lie below.
-COVERS_OWN_PLACE = block("covers_own_place", 1)  # A card of the next rank lies below it.
+UNSEEN = block("unseen", 2, FOUNDATIONS + 1)  # [this rank or the next, unseen cards of it]
+SEQUENCE_HEAD = block("sequence_head", 3, 3, 3)  # [what it lies on, its runs, sequences on it]
+SEQUENCE_END = block("sequence_end", 2, 3)  # [any card is face down, sequences on it]
+COVERS_OWN_PLACE = block("covers_own_place", 1)
 # For a suit. A full set is an ace to a king.
-RUN = block("run", KING, ROUGH_DEPTHS)
-RUN_FROM_KING = block("run_from_king", KING)
-RUN_TO_ACE = block("run_to_ace", KING)
-RUN_SPAN = block("run_span", KING + 1, KING + 1, 2)  # Lowest and highest rank; shallow or deep.
+RUN = block("run", KING, ROUGH_DEPTHS)  # [length, rough depth]
+RUN_FROM_KING = block("run_from_king", KING)  # [length]
+RUN_TO_ACE = block("run_to_ace", KING)  # [length]
+RUN_SPAN = block("run_span", KING + 1, KING + 1, 2)  # [lowest rank, highest rank, is deep]
 FULL_SET_SEEN = block("full_set_seen", 1)
 RANKS_MISSING = block("ranks_missing", 7)  # From the next full set: how many,
 RANK_MISSING = block("rank_missing", KING)  # and which.
-# What the columns hold between them, copies aside: a suit's cards that lie shallow, those that lie
-# less than deep, and its links. Each is a set of bits, 13 to a suit, and its size is a feature.
+# What the columns hold between them, copies aside: a suit's cards up to rough depth 1, those up to
+# rough depth 2, and its links. Each is a set of bits, 13 to a suit, and its size is a feature.
 SHALLOW_CARDS, NEAR_CARDS, LINKS, CARD_SETS = range(4)
 SET_SIZE = block("set_size", CARD_SETS, KING + 1)
 
 FEATURES = sum(numbers.size for numbers in BLOCKS.values())
-MAX_ACTIVE = 700  # In one position. Far more than games reach; any beyond are dropped.
+MAX_ACTIVE = 1200  # In one position. Any beyond are dropped, which the trainer refuses.
 GROUP_BITS = 5
 
 
@@ -124,6 +133,7 @@ def add_to_all(features: Features, whole: int, rank: int, suit: int) -> None:
 
 @kernel
 def rank_group(rank: int) -> int:
+    """For an ace to a queen. A king needs no place, and has no group."""
     return FIRST_RANK + rank - ACE
 
 
@@ -185,7 +195,7 @@ def describe_column(features: Features, column: Column) -> None:
         add_feature(features, whole, PIECES[face_down + 1])
         return
 
-    # Run by run, from the open end. A run is free if it ends a sequence.
+    # Run by run, from the open end. `is_free` says that the run ends a sequence.
     work = off_suit = disorder = runs = 0
     is_free = True
     place = column.height - 1
@@ -193,10 +203,10 @@ def describe_column(features: Features, column: Column) -> None:
         end = column.cards[place]
         while place > face_down and follows_in_suit(column.cards[place], column.cards[place - 1]):
             place -= 1
-        head = rank_of(column.cards[place])
+        highest = rank_of(column.cards[place])
         depth = DEPTH_BY_WORK[min(work, len(DEPTH_BY_WORK) - 1)]
         rough_depth = (depth + 1) // 2
-        describe_run(features, end, head, rough_depth)
+        describe_run(features, end, highest, rough_depth)
         if is_free and rank_of(end) > ACE:
             add_feature(features, rank_group(rank_of(end) - 1), FREE_PLACE[depth])
             entry = SEQUENCE_END[int(face_down > 0), min(disorder, 2)]
@@ -207,23 +217,25 @@ def describe_column(features: Features, column: Column) -> None:
         is_free = is_base or not follows_in_rank(column.cards[place], column.cards[place - 1])
         if not is_free:
             add_feature(features, whole, OFF_SUIT[depth])
-            add_feature(features, rank_group(head), PLACED_OFF_SUIT[depth])
+            add_feature(features, rank_group(highest), PLACED_OFF_SUIT[depth])
             off_suit += 1
             work += OFF_SUIT_WORK
-        elif head == KING:
-            add_feature(features, whole, KING_AT[face_down if place > 0 else _HIDDEN, rough_depth])
+        elif highest == KING:
+            add_feature(
+                features, whole, KING_AT[face_down if place > 0 else FACE_DOWNS, rough_depth]
+            )
             work += KING_WORK
         else:
             lies_on = ON_FACE_UP if not is_base else ON_FACE_DOWN if place > 0 else ON_NOTHING
-            add_feature(features, rank_group(head), NEEDS_PLACE[lies_on, depth])
+            add_feature(features, rank_group(highest), NEEDS_PLACE[lies_on, depth])
             entry = SEQUENCE_HEAD[lies_on, min(runs - 1, 2), min(disorder, 2)]
-            add_feature(features, rank_group(head), entry)
+            add_feature(features, rank_group(highest), entry)
             for below in range(face_down, place):
                 if follows_in_rank(column.cards[place], column.cards[below]):
-                    add_feature(features, rank_group(head), COVERS_OWN_PLACE[0])
+                    add_feature(features, rank_group(highest), COVERS_OWN_PLACE[0])
             work += DISORDER_WORK
         if is_free and not is_base:
-            gap = head - rank_of(column.cards[place - 1])
+            gap = highest - rank_of(column.cards[place - 1])
             kind = min(gap, 2) + 2 if gap >= 0 else 1 if gap == -2 else 0
             add_feature(features, whole, DISORDER[kind, rough_depth])
             if suit_of(end) == suit_of(column.cards[place - 1]):
@@ -231,22 +243,22 @@ def describe_column(features: Features, column: Column) -> None:
             disorder += 1
         place -= 1
 
-    is_open = int(face_down == 0)
+    all_face_up = int(face_down == 0)
     add_feature(features, whole, SHAPE[face_down, min(disorder, 3), min(off_suit, 3)])
     add_feature(features, whole, PIECES[min(face_down + disorder + off_suit + 1, 15)])
-    add_feature(features, whole, WORK_TO_CLEAR[is_open, min(work - DISORDER_WORK, 11)])
+    add_feature(features, whole, WORK_TO_CLEAR[all_face_up, min(work - DISORDER_WORK, 11)])
     add_feature(features, whole, WORK_OVER[face_down, min(work - DISORDER_WORK, 11)])
     add_feature(features, whole, LAST_RANK[rank_of(column.last)])
-    add_feature(features, whole, BASE_RANK[is_open, rank_of(column.cards[face_down])])
+    add_feature(features, whole, BASE_RANK[all_face_up, rank_of(column.cards[face_down])])
 
 
 @kernel
-def describe_run(features: Features, end: int, head_rank: int, rough_depth: int) -> None:
-    length, group = head_rank - rank_of(end) + 1, FIRST_SUIT + suit_of(end)
+def describe_run(features: Features, end: int, highest_rank: int, rough_depth: int) -> None:
+    length, group = highest_rank - rank_of(end) + 1, FIRST_SUIT + suit_of(end)
     add_feature(features, as_int(WHOLE), RUN_LENGTH[length])
     add_feature(features, group, RUN[length, rough_depth])
-    add_feature(features, group, RUN_SPAN[rank_of(end), head_rank, rough_depth // 2])
-    if head_rank == KING:
+    add_feature(features, group, RUN_SPAN[rank_of(end), highest_rank, rough_depth // 2])
+    if highest_rank == KING:
         add_feature(features, group, RUN_FROM_KING[length])
     if rank_of(end) == ACE:
         add_feature(features, group, RUN_TO_ACE[length])

@@ -30,6 +30,7 @@ HEADS = 2 * STAGES  # One output for each number of deals left and kind of leaf.
 WHOLE_UNITS, GROUP_UNITS = 64, 8  # For the whole table, and for each rank and each suit.
 UNITS = WHOLE_UNITS + (GROUPS - 1) * GROUP_UNITS
 HALF, QUARTER, EIGHTH = UNITS // 2, UNITS // 4, UNITS // 8
+assert UNITS % 8 == 0 and GROUP_UNITS <= WHOLE_UNITS  # `total_of` and `embeddings` rely on it.
 SUMS = UNITS + HEADS  # The input of each hidden unit, then the linear term of each head.
 HEURISTIC_SCALE = 25  # Its points to one unit of input.
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from solitaire_agents.games.spider.planner.value.features import BLOCKS
+from solitaire_agents.games.spider.planner.value.features import BLOCKS, FEATURES
 from solitaire_agents.games.spider.planner.value.network import Network
 from solitaire_agents.games.spider.search.heuristic import Heuristic
 from solitaire_agents.storage.tensor_files import (
@@ -45,10 +45,13 @@ def load_weights(path: Path) -> Weights:
 
 
 def _views_of(weights: Weights) -> Tensors:
-    """Each array of a file, as a view of the weights."""
+    """Each array of a file, as a view of the weights. One with a row a feature goes by block."""
     network = weights["network"]
-    views = {name: network[name] for name in ("outputs", "heuristic_weights")}
-    for name, numbers in BLOCKS.items():
-        for layer in ("embeddings", "linear"):
+    views = {}
+    for layer in Network.fields:
+        if len(network[layer]) != FEATURES:
+            views[layer] = network[layer]
+            continue
+        for name, numbers in BLOCKS.items():
             views[f"{layer}.{name}"] = network[layer][numbers.min() : numbers.max() + 1]
     return views | {"heuristic": weights["heuristic"][...].reshape(1).view("float32")}
