@@ -1,7 +1,8 @@
 """The name under which compiled code is cached: a digest of all that went into it.
 
-That is the source of every module that the code can call, and the values that numba freezes into
-it, which may come from an argument or a data file and so stand in no source.
+That is the source of every module that the code can call; the values that numba freezes into it,
+which may come from an argument or a data file and so stand in no source; and the functions as they
+were loaded, since a file may have been replaced since.
 """
 
 import ast
@@ -13,7 +14,7 @@ import sys
 import sysconfig
 import time
 from collections.abc import Callable, Iterable, Iterator
-from enum import Enum
+from enum import Enum, EnumMeta
 from numbers import Number
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, ModuleType
@@ -59,6 +60,12 @@ def _frozen_into(values: Iterable[Any], names: list[str], seen: set[Any]) -> Ite
             if function not in seen and _package_of(function.__module__) not in _BUILT_IN:
                 seen.add(function)
                 yield from _frozen_into(*_values_used(function), seen)
+        elif isinstance(value, CodeType):
+            yield from _frozen_into((value.co_code, value.co_names, value.co_consts), names, seen)
+        elif isinstance(value, EnumMeta):
+            yield from (value, *value.__members__.items())
+        elif isinstance(value, type) and issubclass(value, tuple):
+            yield from (value, getattr(value, "_fields", ()))
         elif isinstance(value, ModuleType) and _package_of(value.__name__) not in _BUILT_IN:
             new = [name for name in names if name in vars(value) and (value, name) not in seen]
             seen.update((value, name) for name in new)
@@ -68,11 +75,11 @@ def _frozen_into(values: Iterable[Any], names: list[str], seen: set[Any]) -> Ite
 
 
 def _values_used(function: Any) -> tuple[list[Any], list[str]]:
-    """Its globals, closure and defaults; and the names of all globals and attributes in it."""
+    """Its code, globals, closure and defaults; and the names of its globals and attributes."""
     names = list(_names_in(function.__code__))
     used = [function.__globals__[name] for name in names if name in function.__globals__]
     used += [cell.cell_contents for cell in function.__closure__ or ()]
-    return [*used, *(function.__defaults__ or ())], names
+    return [function.__code__, *used, *(function.__defaults__ or ())], names
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

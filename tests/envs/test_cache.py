@@ -1,5 +1,6 @@
 """The compile cache: it never stops a game, and never runs stale code."""
 
+import json
 import os
 import subprocess
 import sys
@@ -182,20 +183,46 @@ def test_an_edit_to_whatever_a_kernel_reaches_is_compiled(run, tmp_path):
     assert outputs() == dict.fromkeys(EDITS, "2 2 loaded")
 
 
+# What the rules make from a data file, what they work out from it, and the file for 1, then 2.
+FROM_DATA = {
+    "table": ("import numpy\nTABLE = numpy.array(DATA)", "TABLE[1]", [[0, 1], [0, 2]]),
+    "enum_value": (
+        "import enum\nRank = enum.IntEnum('Rank', DATA)",
+        "Rank.LOW.value",
+        [{"LOW": 1}, {"LOW": 2}],
+    ),
+    "order_of_fields": (
+        "import collections\nPair = collections.namedtuple('Pair', DATA)",
+        "Pair(1, 2).left",
+        ["left right", "right left"],
+    ),
+}
+
+
 @pytest.mark.slow
-def test_a_table_that_stands_in_no_source_is_part_of_the_key(run, tmp_path):
-    loading = "import numpy\nTABLE = numpy.loadtxt('table.txt', int)"
-    rules = RULES.format(imports=loading, body="TABLE[1]")
-    (tmp_path / "package" / "helpers.py").write_text(rules)
+def test_a_value_that_stands_in_no_source_is_part_of_the_key(run, tmp_path):
+    for package, (making, body, _) in FROM_DATA.items():
+        loading = f"import json\nDATA = json.load(open('{package}.json'))\n{making}"
+        write_package(tmp_path / package, RULES.format(imports=loading, body=body))
     for value in (1, 2):
-        (tmp_path / "table.txt").write_text(f"0 {value}")
-        assert run() == f"{value} {value} compiled"
+        for package, (_, _, versions) in FROM_DATA.items():
+            (tmp_path / f"{package}.json").write_text(json.dumps(versions[value - 1]))
+        assert run(packages=FROM_DATA).splitlines() == [f"{value} {value} compiled"] * 3
 
 
 @pytest.mark.slow
 def test_code_that_was_edited_after_its_import_is_not_cached_as_the_new_code(run, tmp_path):
     edit = f"open('package/helpers.py', 'w').write({HELPERS.replace('*', '+')!r})"
     assert run(f"import package.helpers; {edit}") == "42 1.0 compiled"
+    assert run() == "23 2.5 compiled"
+
+
+@pytest.mark.slow
+def test_nor_is_code_whose_file_was_replaced_by_an_older_one(run, tmp_path):
+    """As `mv`, `cp -p` and `rsync` do, which keep a file's time."""
+    (tmp_path / "edited.py").write_text(HELPERS.replace("*", "+"))
+    replace = "os.replace('edited.py', 'package/helpers.py')"
+    assert run(f"import os, package.helpers; {replace}") == "42 1.0 compiled"
     assert run() == "23 2.5 compiled"
 
 
