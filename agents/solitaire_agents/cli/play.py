@@ -1,6 +1,5 @@
 """`solitaire play`."""
 
-import contextlib
 import secrets
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ import typer
 
 from solitaire_agents.cli import options, showing
 from solitaire_agents.console.printable import printable
+from solitaire_agents.console.signals import run_then_save
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import DEAL_SETS
 
@@ -52,13 +52,17 @@ def play(
     board = start.board(header)
     loop = PlayLoop(board, adviser)
 
+    def play_to_the_end() -> None:
+        loop.play()
+        print(f"\n{board.summary()}")
+
+    def record() -> None:
+        game = Referee(header).judge(board.actions, assisted=loop.assisted, **start.options)
+        writer.write(game)
+        print(f"Added to {printable(out)}{', marked as assisted' * game.assisted}.")
+
+    if out is None:
+        return play_to_the_end()
     # Held from before the first move, so that nothing can refuse the game once it is played.
-    with contextlib.nullcontext() if out is None else RecordWriter(out, header) as writer:
-        try:
-            loop.play()
-            print(f"\n{board.summary()}")
-        finally:
-            if writer is not None:
-                game = Referee(header).judge(board.actions, assisted=loop.assisted, **start.options)
-                writer.write(game)
-                print(f"Added to {printable(out)}{', marked as assisted' * game.assisted}.")
+    with RecordWriter(out, header) as writer:
+        return run_then_save(play_to_the_end, record)

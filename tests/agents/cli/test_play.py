@@ -88,6 +88,20 @@ def test_leaving_by_a_control_key_keeps_the_game(out, key):
     assert (game.deal, game.actions, game.end) == (3, [80], "abandoned")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
+def test_closing_the_terminal_or_ending_the_process_keeps_the_game(out, name):
+    with on_terminal("play", POKER_SLIDE, "--deal", 3, "--out", out) as terminal:
+        terminal.prompt()
+        terminal.enter("k")
+        for _ in range(2):  # A closed terminal sends one, and its shell another.
+            terminal.process.send_signal(signal.Signals[name])
+        terminal.press("\n")  # Python misses a signal between the prompt and the read.
+        assert terminal.process.wait() != 0
+    (game,) = records.read_games(out)
+    assert (game.deal, game.actions, game.end) == (3, [80], "abandoned")
+
+
 def test_games_are_added_to_one_record_and_only_undo_marks_them(solitaire, out):
     for typed in (["u", "?", "", "nonsense", "l0"], ["l0", "l1", "u", "l2"]):
         assert solitaire("play", POKER_SLIDE, "--out", out, typed=typed)[0] == 0
