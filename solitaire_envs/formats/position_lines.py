@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import dropwhile
 from typing import NamedTuple
 
 from solitaire_envs.cards import FACE_DOWN, NAMES
@@ -17,8 +18,9 @@ _COUNT = re.compile("([0-9]{1,9})(?: cards)?", re.IGNORECASE)
 _UNKNOWN_WORDS = (UNKNOWN, "?", "xx")
 _NO_CARDS = re.compile(r"[(\[]?(?:empty|none|[-–—]+| *)[)\]]?", re.IGNORECASE)
 _MARKUP = re.compile(r"^\s*[-*•>]\s(?=.*\w)|\*\*|__")  # Markdown's bullets and bold type.
-# Such as "3", "3.", "column 3" or "c3".
-_NUMBERED_LABEL = re.compile(r"(?P<part>[a-z]*)\.? ?(?P<number>[0-9]{1,2})[.)]?")
+# Such as "3", "3.", "(3)", "column 3", "column_3" or "c3".
+_NUMBERED_LABEL = re.compile(r"[(\[]?(?P<part>[a-z]*)[._-]? ?(?P<number>[0-9]{1,2})[.)\]]?")
+_AFTER_LABEL = ("-", "–", "—", "=", "->", "→")
 
 
 class Card(NamedTuple):
@@ -98,7 +100,7 @@ def sections_of(
     plain: list[Line] = []
     stock: list[Line] = []
     last_key = None
-    for line in lines:
+    for line in dropwhile(partial(_is_heading, key_of=key_of), lines):
         awaits_count = last_key == "stock" and not stock[-1].words
         if line.label is None and not (awaits_count and count_in(line.words) is not None):
             line = _with_leading_label(line, key_of)
@@ -139,12 +141,18 @@ def _key_of(label: str, parts: Sequence[str], count: int, names: Sequence[str]) 
     return next((name for name in names if name.rstrip("s") == label.rstrip("s")), None)
 
 
+def _is_heading(line: Line, key_of: Callable[[str], str | int | None]) -> bool:
+    """Such as `Tableau:`, with no cards and no number that could make it a mistyped label."""
+    label = line.label or ""
+    return bool(label) and not (line.words or re.search("[0-9]", label) or key_of(label))
+
+
 def _with_leading_label(line: Line, key_of: Callable[[str], str | int | None]) -> Line:
     """A line with no colon may still begin with a label, as in `3. KS` or `Column 3 - KS`."""
     for length in (2, 1):
         label, rest = " ".join(line.words[:length]).lower(), line.words[length:]
         if key_of(label) is not None:
-            return Line(line.number, label, rest[1:] if rest and rest[0] in "-–—=" else rest)
+            return Line(line.number, label, rest[1:] if rest and rest[0] in _AFTER_LABEL else rest)
     return line
 
 

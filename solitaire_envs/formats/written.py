@@ -18,11 +18,14 @@ SEPARATORS = r"\s,;`\"'“”‘’\ufeff\u200b"
 _SUIT_SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧", "SHDCSHDC", "\ufe0e\ufe0f")
 _UNDECODED = "\ufffd"
 _CODE_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[`~ \t]*(?:[\w-]+[ \t]*)?$", re.MULTILINE)
-# Solvitaire's face-down card, in quotes as it prints it or as the first cards after a label.
+_CARD = r"(?:##|\?\??|xx|\[?(?:10|[2-9ATJQK])[SHDC♠♥♦♣♤♡♢♧][\]\ufe0e\ufe0f]*)"
+# Solvitaire's face-down card: in quotes as it prints it, or with cards and nothing else after it.
 _HASHES_OR_COMMENT = re.compile(
-    r"""(?P<cards>["']##["']|:(?:[ \t,]*##)+(?=[ \t,]+(?:10|[2-9ATJQK])[SHDC♠♥♦♣](?!\w)))|#.*""",
-    re.IGNORECASE,
+    rf"""(?P<cards>["']##["']|##(?:[ \t,;|]+{_CARD})+(?=[ \t,;|`]*(?:$|#(?!#))))|#.*""",
+    re.IGNORECASE | re.MULTILINE,
 )
+# As in "Column #3". No card has three letters.
+_NUMBER_SIGN = re.compile(r"^([ \t*-]*[a-z]{3,} ?)#(?=[0-9])", re.IGNORECASE | re.MULTILINE)
 
 
 def read_text(path: str | os.PathLike[str], kind: str) -> str:
@@ -40,6 +43,9 @@ def without_comments(text: str, kind: str) -> str:
     if len(text) > MAX_BYTES:
         raise InputError(f"{kind} is over 1 MB, the limit for a {kind}'s text")
     text = _CODE_FENCE.sub("", "\n".join(text.removeprefix("\ufeff").splitlines()))
+    if kind == "deck":  # It has no labels and no unknown cards.
+        return re.sub("#.*", "", text)
+    text = _NUMBER_SIGN.sub(r"\1", text)
     return _HASHES_OR_COMMENT.sub(lambda found: (found["cards"] or "").replace("#", "?"), text)
 
 

@@ -130,7 +130,8 @@ def test_spelling_makes_no_difference(env_id, text, respell, tmp_path):
 @pytest.mark.parametrize(
     ("env_id", "label"),
     [(SPIDER, label) for label in ("Column {}:", "col. {} :", "C{}:", "Pile {} -", "column {}")]
-    + [(POKER_SLIDE, label) for label in ("Row {}:", "R{}:", "ROW {} =")],
+    + [(SPIDER, label) for label in ("Column #{}:", "column_{}:", "({})", "[{}]", "{} ->")]
+    + [(POKER_SLIDE, label) for label in ("Row {}:", "R{}:", "ROW {} =", "- **Row #{}:**")],
 )
 def test_a_label_may_name_what_it_numbers(env_id, label, counts_from):
     text = TABLE if env_id == SPIDER else GRID
@@ -144,6 +145,10 @@ def test_a_label_may_name_what_it_numbers(env_id, label, counts_from):
         (SPIDER, "stock: 30", "Stock: 30 cards"),
         (SPIDER, "stock: 30", "stock:\n30"),
         (SPIDER, "0: ?? ?? ?? KS", "0: ## ## ## KS"),
+        (SPIDER, "0: ?? ?? ?? KS 9H 8H", "0. ## ?? ## KS 9H 8H # A comment"),
+        (SPIDER, "1: ?? ?? [7H]", "1: ## ## [7H]"),
+        (SPIDER, "0: ??", "## My game\nTableau:\n0: ??"),
+        (POKER_SLIDE, "0: TS", "Grid:\n#1: a comment\n0: TS"),
         (SPIDER, "9H 8H\n", '9H 8H ## KS "##" is a comment\n'),
         (POKER_SLIDE, "hand: 6S", "hand: 6S\nTurns left: 24"),
     ],
@@ -153,6 +158,12 @@ def test_other_ways_to_say_the_same(env_id, plain, other):
     assert plain in text
     read = parse_position(env_id, text.replace(plain, other))
     assert np.array_equal(read, parse_position(env_id, text))
+
+
+def test_hashes_are_face_down_cards_in_plain_columns_and_in_the_stock():
+    columns = "".join("## " * (len(pile) - 1) + f"{pile[-1]}\n" for pile in COLUMNS)
+    read = parse_position(SPIDER, f"{columns}stock: {STOCK[0]}{' ##' * 49}", open_cards=False)
+    assert np.array_equal(read, parse_position(SPIDER, PLAIN, open_cards=False))
 
 
 @pytest.mark.parametrize("nothing", ["-", "—", "empty", "(Empty)", "none", "[]"])
