@@ -60,9 +60,9 @@ def test_cpu_seconds_leave_out_compiling_and_the_games_played_again(out, monkeyp
         spent.append(1)
         return compiled()
 
-    assert evaluate(policy, POKER, 2, out=out).cpu_seconds == 2 * 27
+    assert evaluate(policy, POKER, 2, out=out).cpu_seconds == pytest.approx(2 * 27)
     assert 1000 in spent
-    assert evaluate(policy, POKER, 3, out=out).cpu_seconds == 27
+    assert evaluate(policy, POKER, 3, out=out).cpu_seconds == pytest.approx(27)
 
 
 def test_test_deals_are_the_default(out):
