@@ -10,6 +10,7 @@ import typer
 from harness.manual import DOCS, PAGES, ROOT, commands_of, text_of
 from solitaire_agents.cli import app
 from solitaire_agents.cli.options import parse_settings
+from solitaire_agents.evaluation.intervals import rate_interval
 from solitaire_envs import poker_slide, spider
 
 
@@ -87,3 +88,21 @@ def test_the_names_that_stay_exist_and_include_all_that_a_package_exports(module
     # A game's `define` is for the registry.
     exported = getattr(module, "__all__", ()) if hasattr(module, "__path__") else ()
     assert set(exported) - {"define"} <= set(names)
+
+
+def test_the_readmes_planner_figures_are_those_of_the_largest_samples():
+    rows = re.findall(
+        r"^\| Spider-(\d)Suit-v0 \| `planner`, effort 1.0 \| ([\d,]+).*? \| ([\d.]+%)",
+        text_of("results/baselines.md"),
+        re.MULTILINE,
+    )
+    largest = {suits: wins for suits, _, wins in sorted(rows, key=lambda row: row[1])}
+    table = r"^\| Spider, (\d) suits?: wins(?: \| \S+){3} \| ([\d.]+%)"
+    assert dict(re.findall(table, text_of("../README.md"), re.MULTILINE)) == largest
+    assert len(largest) == 3
+
+
+@pytest.mark.parametrize("page", ["../README.md", "results/baselines.md"])
+def test_the_persons_win_rate_comes_with_its_interval(page):
+    low, high = rate_interval(round(0.487 * 306), 306)
+    assert f"{low:.0%} to {high:.0%}" in text_of(page)
