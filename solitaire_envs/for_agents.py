@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from solitaire_envs.drawing import words
     from solitaire_envs.drawing.stand_ins import ERROR_HANDLER
     from solitaire_envs.drawing.terminal import Screen, rows_free
-    from solitaire_envs.drawing.words import in_letters, plural
     from solitaire_envs.formats.decks import load_deck, read_deck, tidy_deck
     from solitaire_envs.registry.notations import notation_for
 
@@ -35,13 +34,11 @@ __all__ = [
     "deal_number",
     "finite_number",
     "flag",
-    "in_letters",
     "load_deck",
     "load_game",
     "needs_extra",
     "notation_for",
     "one_of",
-    "plural",
     "positive_number",
     "read_deck",
     "read_states",
@@ -58,8 +55,6 @@ _LAZY = {
     "ERROR_HANDLER": "drawing.stand_ins:ERROR_HANDLER",
     "Screen": "drawing.terminal:Screen",
     "rows_free": "drawing.terminal:rows_free",
-    "in_letters": "drawing.words:in_letters",
-    "plural": "drawing.words:plural",
     "load_deck": "formats.decks:load_deck",
     "read_deck": "formats.decks:read_deck",
     "tidy_deck": "formats.decks:tidy_deck",

@@ -1,1 +1,1 @@
-"""What every game shares: the batch, episodes, deals and argument checks. It knows no game."""
+"""What every game shares: the batch, episodes, threads and states. It knows no game."""

@@ -1,6 +1,7 @@
 """Spider's rules and typed moves in full, for a player who has nothing else to go by."""
 
 from solitaire_envs.cards import SUITS, suit_count
+from solitaire_envs.drawing.words import plural
 from solitaire_envs.game import Game
 from solitaire_envs.spider.repeats import MOVE_LIMIT
 from solitaire_envs.spider.rules import FOUNDATIONS
@@ -43,7 +44,7 @@ def instructions(game: Game) -> str:
     suits = SUITS[: suit_count(game.pack)]
     no_repeats = game.rules["no_repeats"]
     lines = [
-        f"The game is Spider solitaire in {len(suits)} suit{'s' * (len(suits) > 1)} "
+        f"The game is Spider solitaire in {plural(len(suits), 'suit')} "
         f"({' '.join(suits)}), with {len(game.pack)} cards: "
         f"{FOUNDATIONS // len(suits)} copies of each.\n",
         _PLAY,

@@ -77,14 +77,15 @@ def replay(
 def _verify(file: Path) -> None:
     from solitaire_agents import records
     from solitaire_agents.records.coverage import deals_text
-    from solitaire_envs.for_agents import plural
+    from solitaire_envs.for_agents import words
 
     with exit_on_false_claim():
         header, covered = records.read_header(file), records.audit(file)
     lines = [f"{file}: no games, so nothing is verified."]
     if covered.games:
         lines = [
-            f"{file}: {plural(covered.games, 'game')}; every result follows from its actions.",
+            f"{file}: {words.plural(covered.games, 'game')}; "
+            "every result follows from its actions.",
             f"Covers {deals_text(covered.deals, covered.decks)}: {covered.wins:,} won.",
             f"Agent: {header.agent} ({player_text(header)})",
             f"Rules: {settings_text(header.rules)}",

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from solitaire_agents.cli.terminal.board import Board
-from solitaire_envs.for_agents import in_letters, notation_for
+from solitaire_envs.for_agents import notation_for, words
 
 
 class MoveList:
@@ -25,7 +25,7 @@ class MoveList:
         board.step(action)
 
     def print_json(self, **others: Any) -> None:
-        descriptions = list(map(in_letters, self._descriptions))
+        descriptions = list(map(words.in_letters, self._descriptions))
         line = {"moves": self._moves, "actions": self._board.actions, "descriptions": descriptions}
         print(json.dumps(others | line | {"counts_from": self._board.counts_from}))
 
