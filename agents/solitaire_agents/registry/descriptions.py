@@ -16,6 +16,7 @@ class GameDescription:
 
     Attributes:
         agents: for each name, the `"module:factory"` that `make` calls.
+        analyst: the `"module:Class"` of the game's `Analyst`, which values its moves.
         policies: for `"game"`, the `"module:Class"` of the game's own `GamePolicy`, and for
             `"raw"` that of its `RawPolicy`.
         networks: the `"module:Class"` of each plain torch module that `learning` exports.
@@ -32,6 +33,7 @@ class GameDescription:
     """
 
     agents: Mapping[str, str] = field(default_factory=dict)
+    analyst: str | None = None
     policies: Mapping[str, str] = field(default_factory=dict)
     networks: tuple[str, ...] = ()
     weights: Path | None = None

@@ -50,6 +50,7 @@ _RAW = _PATIENT | {
 def _description(env_id: str, training: dict[str, Any], steps: int) -> GameDescription:
     return GameDescription(
         agents=AGENTS,
+        analyst=f"{__name__}.analyst.analyst:SpiderAnalyst",
         policies=POLICIES,
         networks=(f"{__name__}.raw:SpiderRawNetwork",),
         weights=Path(__file__).parent / "policy" / "weights" / f"{env_id}.safetensors",

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from solitaire_agents.games.spider.planner.candidates import Candidate
 from solitaire_agents.games.spider.planner.expectimax import (
     Halving,
-    best_candidate,
     card_rounds,
     deal_rounds,
+    rank_candidates,
 )
 from solitaire_envs.cards import FIRST_CARD, rank_of
 
@@ -50,5 +50,5 @@ def test_halving_finds_the_best_mean_and_spends_least_on_the_worst():
 
     for clear_lead, draws in (1, [6, 2, 2, 14, 2, 14, 6, 2]), (0.02, [2] * 8):
         searched[:], rounds = 0, deal_rounds(np.ones(52, np.int8), 1, 2)
-        best = best_candidate(candidates, rounds, Halving(1, clear_lead), search)
-        assert (best["key"].tolist(), searched.tolist()) == ([5], draws)
+        ranked = rank_candidates(candidates, rounds, Halving(1, clear_lead), search)
+        assert (ranked["key"].tolist(), searched.tolist()) == ([5, 3, 0, 6, 2, 4, 1, 7], draws)

@@ -102,9 +102,15 @@ class Planner:
         self._search, self._tables, self._nodes = work_arrays()
         self._search["to_win"] = to_win
         self.ratings = np.empty(len(CANDIDATE_ACTIONS))  # Of the last position, by candidate.
+        # By the last search that compared each candidate: how far it was behind the best there.
+        self.regrets = np.zeros(len(CANDIDATE_ACTIONS))
+        self.value = 0.0  # Of the best candidate, by the last search.
 
-    def choose(self, table: Table, allowed: NDArray[np.bool_]) -> int:
-        """The best of the allowed actions, whatever the order of the table's stock."""
+    def choose(self, table: Table, allowed: NDArray[np.bool_], value_all: bool = False) -> int:
+        """The best of the allowed actions, whatever the order of the table's stock.
+
+        With `value_all`, every allowed candidate gets a regret, and not only the promising ones.
+        """
         starts, unseen = both_orientations(table), int(table["turns_left"]) - 1
         starts["stock"][:, STOCK - unseen :].sort()
         states = table["reserve_states"].tolist()
@@ -116,15 +122,24 @@ class Planner:
         ratings = np.where(allowed[CANDIDATE_ACTIONS], self.ratings, UNRATED)
         if ratings.max() == UNRATED:
             raise InputError("a mask allows no action that is legal in its observation")
+        self.regrets[:] = np.inf
         if breadth.exact:
             return int(self._rank(starts, np.flatnonzero(ratings[:ACTIONS] > UNRATED), unseen)[0])
+        if value_all:
+            self._rank(starts, np.flatnonzero(ratings > UNRATED), 0)
         candidates = np.flatnonzero(ratings > ratings.max() - CANDIDATE_MARGIN)
         if not self._rolls_out(unseen, ratings.max()):
             return int(CANDIDATE_ACTIONS[self._deepen(starts, candidates, unseen)])
         candidates = candidates[np.argsort(-ratings[candidates], kind="stable")]
         # The opening settles which hands are built, so it gets the most.
         budget = self._budget * unseen / MEAN_UNSEEN
-        return int(CANDIDATE_ACTIONS[best_by_rollouts(self._weights, starts, candidates, budget)])
+        best = best_by_rollouts(self._weights, starts, candidates, budget, self._note)
+        return int(CANDIDATE_ACTIONS[best])
+
+    def _note(self, candidates: Candidates, values: Values) -> None:
+        if len(candidates):
+            self.value = float(values.max())
+            self.regrets[candidates] = self.value - values
 
     def _rolls_out(self, unseen: int, value: float) -> bool:
         # Roll-outs count points, which serves `win` only while a win is nearly certain.
@@ -152,5 +167,6 @@ class Planner:
         values = np.empty(len(candidates))
         work = self._weights, SHAPES, self._search, self._tables, self._nodes
         if _search_root(*work, starts, candidates, depth, limit, self.ratings, values):
+            self._note(candidates, values)
             return candidates[np.argsort(-values, kind="stable")]
         return candidates

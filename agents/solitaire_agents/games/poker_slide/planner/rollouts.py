@@ -5,6 +5,7 @@ every depth. All candidates get the same sweeps: common random numbers, which cu
 """
 
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +62,11 @@ def _sweep(
 
 
 def best_by_rollouts(
-    weights: Weights, starts: Array, candidates: NDArray[np.int64], budget: float
+    weights: Weights,
+    starts: Array,
+    candidates: NDArray[np.int64],
+    budget: float,
+    report: Callable[[NDArray[np.int64], NDArray[np.float64]], None],
 ) -> int:
     """The candidate with the most points, by sweeps on ever fewer of them.
 
@@ -70,6 +75,7 @@ def best_by_rollouts(
         starts: the table and its transpose.
         candidates: the best rated first. One is `ACTIONS * transposed + action`.
         budget: about how many nodes may be opened.
+        report: gets the candidates of each sweep, and their values so far.
     """
     work, unseen = work_arrays(), int(starts["turns_left"][0]) - 1
     cards = starts["stock"][0, STOCK - unseen :]
@@ -92,6 +98,7 @@ def best_by_rollouts(
             changes[place, :depth] += np.diff(totals)
         samples[:depth] += unseen
         values = (changes[ranking] / (samples + prior)).sum(axis=1)
+        report(candidates[ranking], values)
         close = values >= values.max() - MARGIN_PER_CARD * unseen / np.sqrt(1 + 2 * sweep)
         ranking = ranking[close][np.argsort(-values[close], kind="stable")]
     return int(candidates[ranking[0]])

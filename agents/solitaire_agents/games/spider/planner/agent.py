@@ -1,6 +1,5 @@
 """The Spider planner as an agent."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from solitaire_agents.games.spider.planner.config import Config
 from solitaire_agents.games.spider.planner.plan import Plan
 from solitaire_agents.games.spider.planner.planner import Planner
-from solitaire_agents.games.spider.planner.value.weights import load_weights, weights_path
+from solitaire_agents.games.spider.planner.value.weights import chosen_weights, load_weights
 from solitaire_agents.interface.agent import Scratch, checked_masks, new_games
 from solitaire_agents.storage.tensor_files import digest_of
 from solitaire_envs.cards import suit_count
@@ -36,7 +35,7 @@ class SpiderPlanner:
         self._effort = positive_number("effort", effort, MAX_EFFORT)
         self.env_kwargs: dict[str, Any] = {"obs_type": "cards"}
         suits = suit_count(load_game(env_id).pack)
-        path = weights_path(suits) if weights is None else Path(str(weights))
+        path = chosen_weights(suits, weights)
         self._planner = Scratch(Planner, suits, load_weights(path), Config())
         self.digest = digest_of(path)
         self._plans = Plan.zeros(0)

@@ -63,17 +63,20 @@ def deal_rounds(unseen: Cards, seed: int, count: int) -> Rounds:
         yield samples, np.full(sampled, 1 / sampled)
 
 
-def best_candidate(
+def rank_candidates(
     candidates: Array, rounds: Rounds, halving: Halving, search: Callable[[Array, Cards], Chances]
 ) -> Array:
-    """As an array of one. `search` gives each candidate's chance after each sample."""
-    chances = np.empty((len(candidates), 0))
-    while len(candidates) > 1 and (next_round := next(rounds, None)) is not None:
+    """The best first, then the last to be dropped. `search` gives their chances after samples."""
+    chances, ranking = np.empty((len(candidates), 0)), np.arange(len(candidates))
+    left = len(candidates)
+    while left > 1 and (next_round := next(rounds, None)) is not None:
         samples, weights = next_round
-        chances = np.hstack([chances, search(candidates, samples)])
-        prior = chance_of(candidates["log_odds"].astype(float))
+        compared = candidates[ranking[:left]]
+        chances = np.hstack([chances, search(compared, samples)])
+        prior = chance_of(compared["log_odds"].astype(float))
         scores = (chances * weights).sum(axis=1) + prior * halving.prior_samples / len(weights)
-        kept = np.argsort(-scores, kind="stable")[: (len(candidates) + 1) // 2]
-        kept = kept[scores[kept] >= scores[kept[0]] - halving.clear_lead]
-        candidates, chances = candidates[kept], chances[kept]
-    return candidates[:1]
+        order = np.argsort(-scores, kind="stable")
+        ranking[:left] = ranking[order]
+        left = min((left + 1) // 2, np.count_nonzero(scores >= scores.max() - halving.clear_lead))
+        chances = chances[order[:left]]
+    return candidates[ranking]

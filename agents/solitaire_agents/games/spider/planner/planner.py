@@ -15,9 +15,9 @@ from solitaire_agents.games.spider.planner.candidates import Candidate
 from solitaire_agents.games.spider.planner.config import Config
 from solitaire_agents.games.spider.planner.expectimax import (
     Chances,
-    best_candidate,
     card_rounds,
     deal_rounds,
+    rank_candidates,
 )
 from solitaire_agents.games.spider.planner.plan import Plan
 from solitaire_agents.games.spider.planner.tree import BEFORE_CARD, BEFORE_DEAL, NO_LEAF
@@ -28,10 +28,11 @@ from solitaire_agents.games.spider.planner.workspace import (
     plan_candidate,
     read_observation,
     search_from,
+    take_table,
 )
 from solitaire_agents.games.spider.search.frontier import NO_NODE
 from solitaire_envs.cards import Cards
-from solitaire_envs.game import Array, Fault
+from solitaire_envs.game import POSSIBLE, Array, Fault
 
 NO_SAMPLE = np.empty((1, 0), np.int8)
 
@@ -45,6 +46,7 @@ class Planner:
         self._workspace = workspace = self.workspaces[0]
         workspace["evaluator"]["suits"], workspace["leaf_margin"] = suits, config.leaf_margin
         self.search, self.position = workspace["search"], workspace["position"]
+        self.tables = self.workspaces["table"]  # The real position's, as an array of one.
         self.use(weights)
         self.fingerprint = self.seed = 0
         self.chance = 0.0  # Of a win, by the last search of the real position.
@@ -56,10 +58,16 @@ class Planner:
 
     def read(self, seen: Array) -> Fault:
         """Make an array of one `"cards"` record the real position, unless it has a fault."""
-        fault, fingerprint = read_observation(self.workspaces, seen)
-        self.fingerprint = int(fingerprint)
-        self.seed = self.fingerprint >> 2  # Samples depend on what the player sees, and no more.
+        fault = read_observation(self.workspaces, seen)
+        if fault[0] == POSSIBLE:
+            self.take(self.tables)
         return fault
+
+    def take(self, tables: Array) -> None:
+        """Make an array of one possible table the real position."""
+        self.tables[:] = tables
+        self.fingerprint = int(take_table(self.workspaces))
+        self.seed = self.fingerprint >> 2  # Samples depend on what the player sees, and no more.
 
     def budget_for(self, plan: Plan, effort: float) -> Config:
         """The configuration, scaled by the chance that a small search finds."""
@@ -73,9 +81,14 @@ class Planner:
 
         `plans` is an array of one, with the game's last plan. Returns the kind of the line's leaf.
         """
-        kind = self._search_enough(plans[0], budget)
-        plan_candidate(self.workspaces, self._choose(kind, budget), kind == BEFORE_DEAL, plans)
+        kind, candidates = self.decide(plans[0], budget)
+        plan_candidate(self.workspaces, candidates[:1], kind == BEFORE_DEAL, plans)
         return kind
+
+    def decide(self, plan: Plan, budget: Config) -> tuple[int, Array]:
+        """The kind of the best leaf, and the candidates that lead to such leaves, best first."""
+        kind = self._search_enough(plan, budget)
+        return kind, self._rank(kind, budget)
 
     def search_real(self, plan: Plan, nodes: int, every_split: bool = False) -> int:
         """Search the real position, from the rest of the last line. Gives the best leaf's kind."""
@@ -101,8 +114,8 @@ class Planner:
             return self.search_real(plan, budget.thorough_nodes)
         return kind
 
-    def _choose(self, kind: int, budget: Config) -> Array:
-        """The best candidate from the last search of the real position, as an array of one."""
+    def _rank(self, kind: int, budget: Config) -> Array:
+        """The candidates from the last search of the real position."""
         unseen = self.position["unseen"]
         if kind == BEFORE_CARD:
             room, nodes = budget.card_candidates, budget.nodes_after_card
@@ -116,4 +129,4 @@ class Planner:
         count = gather_candidates(self.workspaces, kind, room)
         candidates = self._workspace["candidates"]["all"][:count]
         search = functools.partial(self.search_after, nodes=nodes)
-        return best_candidate(candidates, rounds, halving, search)
+        return rank_candidates(candidates, rounds, halving, search)

@@ -18,7 +18,7 @@ from solitaire_agents.games.spider.planner.value.network import Evaluator
 from solitaire_agents.games.spider.search.piles import MAX_PILES, forget_piles
 from solitaire_envs.cards import Cards
 from solitaire_envs.compiled import Record, Records, as_int, copy_record, entry, field, kernel
-from solitaire_envs.game import POSSIBLE, Array, Fault
+from solitaire_envs.game import Array, Fault
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.observation import read_table
 from solitaire_envs.spider.rules import Table
@@ -38,16 +38,19 @@ class Workspace(Record):
 
 
 @entry
-def read_observation(workspaces: Records[Workspace], seen: Array) -> tuple[Fault, np.uint64]:
-    """Make one `"cards"` record the real position. Returns its fault and its fingerprint."""
+def read_observation(workspaces: Records[Workspace], seen: Array) -> Fault:
+    """Fill the workspace's table from one `"cards"` record."""
+    return read_table(seen[0], workspaces[0].evaluator.suits, workspaces[0].table)
+
+
+@entry
+def take_table(workspaces: Records[Workspace]) -> np.uint64:
+    """Make the workspace's table the real position, and give its fingerprint."""
     workspace = workspaces[0]
-    fault = read_table(seen[0], workspace.evaluator.suits, workspace.table)
-    if fault[0] != POSSIBLE:
-        return fault, np.uint64(0)
     forget_piles(workspace.search.piles, as_int(0))
     set_position(workspace.position, workspace.search.piles, workspace.table)
     workspace.real_piles = workspace.search.piles.count
-    return fault, fingerprint(workspace.table)
+    return fingerprint(workspace.table)
 
 
 @kernel

@@ -27,6 +27,11 @@ def weights_path(suits: int, folder: Path = SHIPPED) -> Path:
     return folder / f"{suits}-suit.safetensors"
 
 
+def chosen_weights(suits: int, file: str | None) -> Path:
+    """The file that a user gave as `weights`, or else the shipped one."""
+    return weights_path(suits) if file is None else Path(str(file))
+
+
 def save_weights(weights: Weights, path: Path) -> None:
     write_tensors(path, _views_of(weights), {"format_version": FORMAT})
 

@@ -1,0 +1,1 @@
+"""Values and advice for any Spider position, from the planner without its memory."""

@@ -1,0 +1,96 @@
+"""Advice without a memory that still leads somewhere.
+
+The planner decides for the tidiest position within reach, so positions that differ only by moves
+that can be taken back get one goal, and the advice is a short way there. Neither search is
+exhaustive, so the advice is tried out first: if it leads in a circle, both are made broader.
+"""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from solitaire_agents.games.spider.analyst.outcomes import REMEMBERED
+from solitaire_agents.games.spider.analyst.routes import needed_for_last, short_way, tidy
+from solitaire_agents.games.spider.analyst.tables import KnownTable, Move
+from solitaire_agents.games.spider.planner.candidates import MAX_MOVES, Candidate
+from solitaire_agents.games.spider.planner.plan import Plan
+from solitaire_agents.games.spider.planner.planner import Planner
+from solitaire_agents.games.spider.planner.tree import BEFORE_DEAL
+from solitaire_agents.games.spider.planner.workspace import plan_candidate
+from solitaire_agents.interface.analyst import MAX_LINES
+
+# Play that follows the advice never needs a greater breadth than the move before did, and at one
+# breadth it has been tried out. So no position comes twice.
+BREADTHS = (1, 4, 16, 64)
+
+
+class Goal(NamedTuple):
+    """Where a line ends: at an uncovered card, before a deal, or where the game is decided."""
+
+    table: KnownTable
+    deals: bool
+    keys: list[int]  # Of the positions on a way there; none if there is no move to make.
+
+
+class Adviser:
+    def __init__(self, planner: Planner, effort: float) -> None:
+        self._planner, self._effort = planner, effort
+        self._decided = functools.lru_cache(REMEMBERED)(self._decide)
+
+    def goals(self, table: KnownTable, breadth: int = 1) -> list[Goal]:
+        """The planner's candidates, best first."""
+        if table.uncovered or table.is_won:
+            return [Goal(table, False, [])]
+        tidiest, keys = tidy(self._planner, table, breadth)
+        return [
+            goal._replace(keys=keys + goal.keys[1:]) if goal.keys else goal
+            for goal in self._decided(tidiest)
+        ]
+
+    def way(self, table: KnownTable, goal: Goal, breadth: int = 1) -> list[Move]:
+        if not goal.keys:
+            return []
+        moves = short_way(self._planner, table, goal.keys, breadth)
+        return needed_for_last(moves) if goal.table.uncovered else moves
+
+    def advice(self, table: KnownTable) -> tuple[list[Move], Goal]:
+        for breadth in BREADTHS:
+            if (found := self._try_out(table, breadth)) is not None:
+                return found
+        goal = self.goals(table)[0]
+        return self.way(table, goal), goal
+
+    def actions(self, table: KnownTable, moves: list[Move], deals: bool) -> list[int]:
+        """The env's actions for the moves. With none to make and no deal, they give up."""
+        line, plans, kept = Candidate.zeros(), Plan.zeros(), moves[:MAX_MOVES]
+        line["first_moves"] = line["length"] = len(kept)
+        line["moves"][0, : len(kept)] = np.reshape(kept, (-1, 3))
+        self._planner.take(table.tables)
+        plan_candidate(self._planner.workspaces, line, deals and kept == moves, plans)
+        return plans["actions"][0, : plans["length"][0]].tolist()
+
+    def _try_out(self, table: KnownTable, breadth: int) -> tuple[list[Move], Goal] | None:
+        """Ask again after each move, until one cannot be taken back or a position comes twice."""
+        played: list[Move] = []
+        met = set()
+        while table not in met:
+            met.add(table)
+            goal = self.goals(table, breadth)[0]
+            moves = self.way(table, goal, breadth)
+            if not moves or not table.can_take_back(moves[0]):
+                return played + moves, goal
+            played.append(moves[0])
+            table = table.after(moves[:1])
+        return None
+
+    def _decide(self, table: KnownTable) -> list[Goal]:
+        planner, no_plan = self._planner, Plan.zeros()[0]
+        planner.take(table.tables)
+        kind, candidates = planner.decide(no_plan, planner.budget_for(no_plan, self._effort))
+        goals, deals = [], kind == BEFORE_DEAL
+        for candidate in candidates[:MAX_LINES]:
+            moves = candidate["moves"][: candidate["first_moves"]].tolist()
+            keys = table.keys_along(moves) if moves or deals else []
+            goals.append(Goal(table.after(moves), deals, keys))
+        return goals

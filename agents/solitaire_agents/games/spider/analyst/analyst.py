@@ -1,0 +1,162 @@
+"""Spider's `Analyst`: an action is worth the goal that the planner would choose after it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_agents.games.spider.analyst.advice import Adviser, Goal
+from solitaire_agents.games.spider.analyst.calibration import calibrated, load_calibration
+from solitaire_agents.games.spider.analyst.outcomes import Chance, Outcomes
+from solitaire_agents.games.spider.analyst.routes import tidy
+from solitaire_agents.games.spider.analyst.tables import KnownTable, Move
+from solitaire_agents.games.spider.planner.agent import MAX_EFFORT
+from solitaire_agents.games.spider.planner.config import Config
+from solitaire_agents.games.spider.planner.planner import Planner
+from solitaire_agents.games.spider.planner.value.weights import chosen_weights, load_weights
+from solitaire_agents.interface.analyst import MAX_LINES, Line, Row, Scale
+from solitaire_envs.cards import suit_count
+from solitaire_envs.for_agents import load_game, positive_number
+from solitaire_envs.game import refuse_fault
+from solitaire_envs.spider import CARDS
+from solitaire_envs.spider.actions import ACTIONS, DEAL, RESIGN
+from solitaire_envs.spider.observation import FAULTS
+from solitaire_envs.spider.rules import DEALS
+
+
+class Option(NamedTuple):
+    """Some moves, or none, and a goal to make for from there."""
+
+    value: float
+    moves: list[Move]
+    goal: Goal
+
+
+class SpiderAnalyst:
+    """A value is the planner's chance of a win. `effort` and `weights` are as for the planner."""
+
+    scale = Scale(
+        measure="win",
+        stages=("Before the first deal", *(f"After deal {n + 1}" for n in range(DEALS))),
+        mistake=0.02,
+        review_effort=0.25,
+    )
+
+    def __init__(self, env_id: str, effort: float = 1, weights: str | None = None) -> None:
+        effort = positive_number("effort", effort, MAX_EFFORT)
+        suits = suit_count(load_game(env_id).pack)
+        path = chosen_weights(suits, weights)
+        self._planner = Planner(suits, load_weights(path), Config())
+        self._calibration = load_calibration(path)
+        self._adviser, self._chance = Adviser(self._planner, effort), Chance(self._planner, effort)
+
+    def analyse(self, observation: Row, mask: Row) -> tuple[NDArray[np.float64], list[Line]]:
+        table = self._read(observation)
+        best, best_goal = self._best_line(table, mask)
+        values = np.full(ACTIONS, np.nan)
+        options = [self._option([], goal) for goal in self._adviser.goals(table)]
+        for action in np.flatnonzero(mask).tolist():
+            if (option := self._option_after(table, action)) is not None:
+                options.append(option)
+            # Each search has its own noise, and a second one must not outrank the planner's choice.
+            values[action] = best.value if option is None else min(option.value, best.value)
+
+        lines = [best] if mask[best.actions[0]] else self._detours(table, mask, best.value)
+        ends = {self._end_of(best_goal)} if lines else set()
+        for option in sorted(options, key=lambda option: -option.value):
+            if len(lines) < MAX_LINES and (end := self._end_of(option.goal)) not in ends:
+                line = self._line(table, option._replace(value=min(option.value, best.value)))
+                if mask[line.actions[0]] and (line.actions != [RESIGN] or not lines):
+                    lines.append(line)
+                    ends.add(end)
+        for line in lines:
+            values[line.actions[0]] = max(values[line.actions[0]], line.value)
+        return values, lines
+
+    def advise(self, observation: Row, mask: Row) -> Line:
+        best, _ = self._best_line(self._read(observation), mask)
+        return best if mask[best.actions[0]] else self.analyse(observation, mask)[1][0]
+
+    def judge(self, observation: Row, mask: Row, action: int) -> tuple[float, float] | None:
+        table = self._read(observation)
+        if (option := self._option_after(table, action)) is None:
+            return None
+        return self._position_value(table, mask)[0], option.value
+
+    def luck(self, before: Row, action: int, after: Row) -> float | None:
+        if (shown := self.outcomes(before, action, after)) is None:
+            return None
+        outcomes, real = shown
+        value = calibrated(self._calibration, outcomes.deals_left, np.array(real))
+        return float(value) - self._mean(outcomes)
+
+    def outcomes(self, before: Row, action: int, after: Row) -> tuple[Outcomes, float] | None:
+        """If the action showed cards: what it might have shown, and the real cards' chance."""
+        table = self._read(before)
+        move = table.move_for(action) if action < DEAL else None
+        if action == RESIGN or (move is not None and not table.after([move]).uncovered):
+            return None
+        return self._chance.of_step(table, move, self._read(after).tables)
+
+    def estimate(self, observations: Row) -> NDArray[np.float64]:
+        chances = [self._chance.of_position(self._read(opening)) for opening in observations]
+        return calibrated(self._calibration, DEALS, np.array(chances))
+
+    def stage(self, observation: Row) -> int:
+        return DEALS - int(CARDS.split(observation)["deals_left"])
+
+    def _read(self, observation: Row) -> KnownTable:
+        refuse_fault(FAULTS, self._planner.read(CARDS.records(observation[None])))
+        return KnownTable.of(self._planner.tables)
+
+    def _mean(self, outcomes: Outcomes) -> float:
+        values = calibrated(self._calibration, outcomes.deals_left, outcomes.chances)
+        return min(float(outcomes.odds @ values), 1.0)
+
+    def _option(self, moves: list[Move], goal: Goal) -> Option:
+        if goal.deals:
+            return Option(self._mean(self._chance.of_deal(goal.table)), moves, goal)
+        if goal.table.uncovered:
+            return Option(self._mean(self._chance.of_card(goal.table)), moves, goal)
+        return Option(float(goal.table.is_won), moves, goal)
+
+    def _option_after(self, table: KnownTable, action: int) -> Option | None:
+        """The best that begins with a legal action; `None` if the action can be taken back."""
+        if action >= DEAL:
+            return self._option([], Goal(table, action == DEAL, []))
+        move = table.move_for(action)
+        if table.can_take_back(move):
+            return None
+        return self._option([move], self._adviser.goals(table.after([move]))[0])
+
+    def _position_value(self, table: KnownTable, mask: Row) -> tuple[float, bool]:
+        """And whether it is that of a deal at once, on an empty column as the mask may allow."""
+        goal = self._adviser.goals(table)[0]
+        value = self._option([], goal).value
+        if goal.deals and mask[DEAL] and not table.tables["columns"]["height"].all():
+            at_once = self._option([], Goal(table, True, [])).value
+            return max(value, at_once), at_once > value
+        return value, False
+
+    def _best_line(self, table: KnownTable, mask: Row) -> tuple[Line, Goal]:
+        """The mask may forbid it."""
+        value, at_once = self._position_value(table, mask)
+        moves, goal = ([], Goal(table, True, [])) if at_once else self._adviser.advice(table)
+        return Line(self._adviser.actions(table, moves, goal.deals), value), goal
+
+    def _detours(self, table: KnownTable, mask: Row, value: float) -> list[Line]:
+        """The shortest line that begins with an allowed move that can be taken back, if any."""
+        moves = map(table.move_for, np.flatnonzero(mask[:DEAL]).tolist())
+        lines = []
+        for move in filter(table.can_take_back, moves):
+            rest, goal = self._adviser.advice(table.after([move]))
+            lines.append(Line(self._adviser.actions(table, [move, *rest], goal.deals), value))
+        return sorted(lines, key=lambda line: len(line.actions))[:1]
+
+    def _line(self, table: KnownTable, option: Option) -> Line:
+        moves = option.moves + self._adviser.way(table.after(option.moves), option.goal)
+        return Line(self._adviser.actions(table, moves, option.goal.deals), option.value)
+
+    def _end_of(self, goal: Goal) -> KnownTable:
+        """Equal for goals that are not real alternatives."""
+        return goal.table if goal.deals else tidy(self._planner, goal.table)[0]

@@ -1,0 +1,73 @@
+"""What a game provides so that its moves get values."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Row = NDArray[np.int8]  # One `"cards"` observation, or one mask.
+MAX_LINES = 4
+
+
+@dataclass(frozen=True)
+class Line:
+    """Actions to play one after another, as far as the next new card or the end of the game.
+
+    Attributes:
+        actions: the env's actions.
+        value: the value of the position that they lead to, before the new card shows.
+    """
+
+    actions: list[int]
+    value: float
+
+
+class Scale(NamedTuple):
+    """What a game's values mean, and how a review groups and grades them.
+
+    Attributes:
+        measure: `"win"` if a value is the chance of a win; `"score"`, the expected final score.
+        stages: the names of the parts of a game, in order.
+        mistake: the least loss that counts as a mistake.
+        review_effort: the effort of a review, unless it is given one.
+    """
+
+    measure: Literal["win", "score"]
+    stages: tuple[str, ...]
+    mistake: float
+    review_effort: float
+
+
+class Analyst(Protocol):
+    """Values positions from what a player sees. It is made as `Class(env_id, effort=...)`.
+
+    Each answer depends on the arguments alone. The caller has checked that an observation is
+    possible, and that its mask has at least one action and none that is illegal.
+    """
+
+    scale: ClassVar[Scale]
+
+    def analyse(self, observation: Row, mask: Row) -> tuple[NDArray[np.float64], list[Line]]:
+        """The value of each action, NaN where the mask forbids it; and the best lines, best first.
+
+        The first line has the highest value of any action.
+        """
+
+    def advise(self, observation: Row, mask: Row) -> Line:
+        """The line to play. Asked again after each of its actions, it never goes in a circle."""
+
+    def judge(self, observation: Row, mask: Row, action: int) -> tuple[float, float] | None:
+        """The values of the position and of a legal action; `None` if that can be taken back."""
+
+    def luck(self, before: Row, action: int, after: Row) -> float | None:
+        """The value with the cards that an action showed, less the mean over all that it might.
+
+        One function must value both, so that the mean luck is 0. `None` if no card showed.
+        """
+
+    def estimate(self, observations: Row) -> NDArray[np.float64]:
+        """Quick values of a batch of openings, for the luck of the cards that a game begins with."""
+
+    def stage(self, observation: Row) -> int:
+        """The position's place in `scale.stages`."""
