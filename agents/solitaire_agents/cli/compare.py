@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -11,12 +10,12 @@ import typer
 from solitaire_agents.cli.output import (
     exit_on_false_claim,
     player_text,
+    print_markdown,
     print_table,
     settings_text,
     title_text,
     with_interval,
 )
-from solitaire_agents.console.printable import printable
 from solitaire_agents.evaluation import comparison
 from solitaire_agents.records.coverage import deals_text
 from solitaire_agents.records.lines import strict_json
@@ -31,12 +30,11 @@ ROW_NAMES = [
     "B better in",
     "p, exact sign test",
 ]
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$@#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def compare(
     a: Annotated[Path, typer.Argument(metavar="A", help="A record from eval --out or play.")],
-    b: Annotated[Path, typer.Argument(metavar="B", help="Another, under the same rules.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="Another, or a baseline such as planner.")],
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
@@ -58,12 +56,15 @@ def compare(
     ]
     rows = [list(row) for row in zip(*columns, strict=True)]
     notes = [*_notes("A", found.a), *_notes("B", found.b)]
+    verified = " of the record" if found.a.shipped or found.b.shipped else ""
     notes += [
-        f"Paired on {deals_text(found.deals, found.decks)}. Every result follows from its actions.",
+        f"Paired on {deals_text(found.deals, found.decks)}. "
+        f"Every result{verified} follows from its actions.",
         f"Rules: {settings_text(rules)}",
         *_warnings(found.a.coverage.warnings, found.b.coverage.warnings),
+        *(f"Warning: {text}" for text in found.warnings),
     ]
-    (_print_markdown if markdown else print_table)(title, rows, notes)
+    (print_markdown if markdown else print_table)(title, rows, notes)
 
 
 def _column(name: str, measure: comparison.Difference, number_format: str) -> list[str]:
@@ -79,7 +80,8 @@ def _column(name: str, measure: comparison.Difference, number_format: str) -> li
 
 
 def _notes(letter: str, side: comparison.Side) -> list[str]:
-    notes = [f"{letter} is {side.agent} ({player_text(side)})"]
+    source = ", from its shipped results" if side.shipped else ""
+    notes = [f"{letter} is {side.agent} ({player_text(side)}){source}"]
     if side.unpaired:
         notes.append(f"Games left out because only {letter} has them: {side.unpaired:,}")
     if side.assisted:
@@ -92,16 +94,3 @@ def _warnings(of_a: list[str], of_b: list[str]) -> list[str]:
         *(f"Warning, {'A and B' if text in of_b else 'A'}: {text}" for text in of_a),
         *(f"Warning, B: {text}" for text in of_b if text not in of_a),
     ]
-
-
-def _print_markdown(title: str, rows: list[list[str]], notes: list[str]) -> None:
-    heading, *body = rows
-    print(f"{_escape(title)}\n")
-    for row in [heading, ["---", "---:", "---:"], *body]:
-        print(f"| {' | '.join(row)} |")
-    print("", *(f"- {_escape(note)}" for note in notes), sep="\n")
-
-
-def _escape(text: str) -> str:
-    """A record's own words stay text. An underscore inside a word means nothing in Markdown."""
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))

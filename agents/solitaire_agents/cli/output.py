@@ -1,6 +1,7 @@
 """Writing to the terminal. Results go to standard output, and progress to standard error."""
 
 import contextlib
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,6 +20,7 @@ from solitaire_agents.records import VerificationError
 
 SECONDS_BETWEEN_LOG_LINES = 30
 FALSE_CLAIM = 1  # The exit status.
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$@#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:
@@ -73,6 +75,20 @@ def print_table(title: str, rows: Sequence[Sequence[str]], notes: Sequence[str])
     console.print()
     for note in notes:
         console.print(Text(printable(note)), soft_wrap=True)
+
+
+def print_markdown(title: str, rows: Sequence[Sequence[str]], notes: Sequence[str]) -> None:
+    """As `print_table`. Only the first column may hold users' text."""
+    heading, *body = ([_escape(first), *figures] for first, *figures in rows)
+    print(f"{_escape(title)}\n")
+    for row in [heading, ["---", *["---:"] * (len(heading) - 1)], *body]:
+        print(f"| {' | '.join(row)} |")
+    print("", *(f"- {_escape(note)}" for note in notes), sep="\n")
+
+
+def _escape(text: str) -> str:
+    """Users' words stay text. An underscore inside a word means nothing in Markdown."""
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))
 
 
 @contextlib.contextmanager

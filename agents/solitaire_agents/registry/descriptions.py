@@ -21,6 +21,7 @@ class GameDescription:
             `"raw"` that of its `RawPolicy`.
         networks: the `"module:Class"` of each plain torch module that `learning` exports.
         weights: the file that the agent `ppo` plays with.
+        results: the folder of the results that `compare` reads for a built-in agent's name.
         training: for each policy, `"mlp"` too, the settings that differ from the algorithm's.
         steps: how many env steps `train` takes unless told otherwise.
         steps_by_policy: the same, for each policy that takes another number.
@@ -37,6 +38,7 @@ class GameDescription:
     policies: Mapping[str, str] = field(default_factory=dict)
     networks: tuple[str, ...] = ()
     weights: Path | None = None
+    results: Path | None = None
     training: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     steps: int = 1_000_000
     steps_by_policy: Mapping[str, int] = field(default_factory=dict)

@@ -122,7 +122,7 @@ def _check_keywords(factory: _Factory, env_id: str, seed: int, keywords: Mapping
         ) from None
 
 
-def _built_in_names() -> set[str]:
+def built_in_names() -> set[str]:
     return {*GENERAL_AGENTS, *(name for game in DESCRIPTIONS.values() for name in game.agents)}
 
 
@@ -135,7 +135,7 @@ def _find_factory(name: str | os.PathLike[str], env_id: str) -> _Factory:
             f"such as {Path(file[1]).name}:{file[2] or 'MyAgent'} in the folder of that file"
         )
     # A built-in's name wins over a folder of the same name.
-    if name not in _built_in_names() and name != "" and Path(name).exists():
+    if name not in built_in_names() and name != "" and Path(name).exists():
         run = Path(name)
         from_run = functools.partial(pkgutil.resolve_name(RUN_FACTORY), run)
         return _Factory(run.as_posix(), from_run, built_in=True, run=run.resolve())

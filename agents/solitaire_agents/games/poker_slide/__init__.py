@@ -39,6 +39,7 @@ DESCRIPTIONS = {
         policies=POLICIES,
         networks=(f"{__name__}.raw:PokerSlideRawNetwork",),
         weights=Path(__file__).parent / "policy" / "weights" / "PokerSlide-v0.safetensors",
+        results=Path(__file__).parent / "results",
         training=TRAINING,
         steps_by_policy={"raw": 3_000_000},
         rollout=5,

@@ -54,6 +54,7 @@ def _description(env_id: str, training: dict[str, Any], steps: int) -> GameDescr
         policies=POLICIES,
         networks=(f"{__name__}.raw:SpiderRawNetwork",),
         weights=Path(__file__).parent / "policy" / "weights" / f"{env_id}.safetensors",
+        results=Path(__file__).parent / "results" / env_id,
         training={"mlp": _MLP, "game": training, "raw": _RAW},
         steps=steps,
         steps_by_policy={"raw": 4_000_000},
