@@ -72,7 +72,7 @@ clean:
 	touch $@
 
 .venv/.ready: pyproject.toml | .venv/.torch
-	$(INSTALL) --editable ".[train,ray,dev]"
+	$(INSTALL) --editable ".[train,ray,inspect,dev]"
 	touch $@
 
 # Each `name>=version` of pyproject.toml becomes the constraint `name==version`.

@@ -53,7 +53,7 @@ def test_a_folder_does_not_hide_a_built_in(tmp_path):
 @pytest.mark.parametrize(
     ("name", "keywords", "message"),
     [
-        ("gredy", {}, "no agent or run 'gredy' for PokerSlide-v0; use greedy, planner, ppo"),
+        ("gredy", {}, "no agent or run 'gredy' for PokerSlide-v0; use greedy, language, planner"),
         ("runs/missing", {}, "no agent or run 'runs/missing'"),
         ("", {}, "no agent or run ''"),
         ("a:b:c", {}, "no agent or run"),

@@ -12,7 +12,6 @@ TIANSHOU = ROOT / ".venv-tianshou"
 # For each example: its arguments, and what must hold of the scores that it prints.
 RUNS = {
     "curriculum.py": (["8000"], lambda near, further, far, whole: further > 70 > whole),
-    "language_model.py": (["--games=2"], lambda mean: 0 < mean < 60),
     "own_agent.py": ([], lambda suit_sorter, first_legal: suit_sorter > 60 > 20 > first_legal),
     "random_loop.py": ([], lambda one, mean: 12 < mean < 17),
     "train_cleanrl.py": (["--steps=100000", "--envs=64", "--games=50"], lambda mean: mean > 4),

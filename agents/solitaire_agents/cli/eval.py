@@ -118,6 +118,11 @@ def _print_results(results: list[Result]) -> None:
             ]
         )
         notes.append(f"{result.agent}: {player_text(result)}")
+        if result.calls:
+            notes.append(
+                f"Calls: {result.calls:,}, of which {result.refused_rate:.1%} were refused. "
+                f"Games cut short: {result.truncated:,}, of which {result.forfeited:,} by forfeit."
+            )
         if result.resumed:
             trust = ", which the agent vouches for" if result.resumed_on_trust else ""
             notes.append(f"The record already held {result.resumed:,} of these games{trust}.")

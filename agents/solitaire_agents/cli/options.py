@@ -11,7 +11,8 @@ from solitaire_envs import ENV_IDS
 from solitaire_envs.errors import InputError
 
 AGENT_HELP = (
-    "random, greedy, planner, ppo, search, solver, the path of a trained run, or module:factory."
+    "random, greedy, planner, ppo, search, solver, language, the path of a trained run, "
+    "or module:factory."
 )
 
 EnvId = Annotated[str, typer.Argument(metavar="ID", help=", ".join(ENV_IDS), show_default=False)]

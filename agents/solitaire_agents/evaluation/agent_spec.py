@@ -51,7 +51,7 @@ class AgentSpec(NamedTuple):
 
     @property
     def fingerprinted(self) -> bool:
-        return self.shipped and self.origin.name not in QUICK_AGENTS
+        return self.shipped and self.origin.name not in QUICK_AGENTS and not self.trust_digest
 
 
 def agent_spec(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any]) -> AgentSpec:

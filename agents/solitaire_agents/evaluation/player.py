@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -11,6 +12,7 @@ import numpy as np
 from solitaire_agents.evaluation.agent_spec import declared_digest
 from solitaire_agents.evaluation.fingerprint import fingerprint
 from solitaire_agents.interface.agent import Agent, actions_of
+from solitaire_agents.interface.model_agent import ModelAgent
 from solitaire_agents.interface.open_cards import agent_under
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.records.referee import result_of
@@ -32,6 +34,7 @@ class Job:
     slots: int
     deck: tuple[str, ...] | None
     fingerprinted: bool = False
+    transcripts: Path | None = None
     key: uuid.UUID = field(default_factory=uuid.uuid4)
 
 
@@ -44,7 +47,10 @@ class Player:
     def __init__(self, job: Job) -> None:
         self.job, header = job, job.header
         agent = _own_agent(job.agent, job) if isinstance(job.agent, str) else job.agent
-        self._agent = agent_under(agent, header.agent, job.env_id, header.env_kwargs)
+        self._agent = agent_under(
+            agent, header.agent, job.env_id, header.env_kwargs, job.transcripts
+        )
+        self._model = self._agent if isinstance(self._agent, ModelAgent) else None
         self._envs = gym.make_vec(job.env_id, job.slots, obs_dtype="int8", **header.env_kwargs)
         # One step with no game running, so that starting up does not count as play.
         observations, info = self._envs.reset(seed=0)
@@ -81,7 +87,12 @@ class Player:
             played = table[:steps, slot].tolist()
             result = result_of(self.job.header, played, *outcome)
             start = None if deck else deal, deck
-            games.append(GameRecord(*start, played, *result, fingerprint=self._fingerprint))
+            usage = self._model.usage(slot) if self._model else None
+            games.append(
+                GameRecord(
+                    *start, played, *result, fingerprint=self._fingerprint, model_usage=usage
+                )
+            )
         return Played(games, cpu_seconds() - began)
 
 

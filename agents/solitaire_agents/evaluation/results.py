@@ -34,6 +34,9 @@ class Result:
         cpu_seconds: of playing the other games, summed over the workers.
         open_cards: whether the observations held the hidden cards.
         resumed_on_trust: whether those games count on the word of an agent with `trust_digest`.
+        calls: how often a language model was asked; 0 for any other agent.
+        refused_rate: the share of its replies that had no legal move; `None` without calls.
+        forfeited: the truncated games that it gave up by too many such replies in a row.
     """
 
     env_id: str
@@ -55,6 +58,9 @@ class Result:
     cpu_seconds: float
     open_cards: bool = False
     resumed_on_trust: bool = field(default=False, compare=False)
+    calls: int = 0
+    refused_rate: float | None = None
+    forfeited: int = 0
 
 
 class Tally:
@@ -63,12 +69,16 @@ class Tally:
     def __init__(self) -> None:
         self.scores: Counter[int] = Counter()
         self.endings: Counter[str] = Counter()
-        self.games = 0
+        self.games = self.calls = self.refused = self.forfeited = 0
 
     def add(self, game: GameRecord) -> None:
         self.scores[game.score] += 1
         self.endings[game.end] += 1
         self.games += 1
+        if usage := game.model_usage:
+            self.calls += usage.calls
+            self.refused += usage.refused
+            self.forfeited += usage.forfeited
 
     def result(
         self,
@@ -100,4 +110,7 @@ class Tally:
             cpu_seconds=cpu_seconds,
             open_cards=header.open_cards,
             resumed_on_trust=on_trust,
+            calls=self.calls,
+            refused_rate=self.refused / self.calls if self.calls else None,
+            forfeited=self.forfeited,
         )

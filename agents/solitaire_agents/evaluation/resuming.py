@@ -7,9 +7,12 @@ digest. Any other is played again, and must come out the same, action for action
 import contextlib
 import itertools
 from collections.abc import Iterator
+from pathlib import Path
 
+from solitaire_agents.evaluation.agent_spec import AgentSpec
 from solitaire_agents.evaluation.fingerprint import fingerprint
 from solitaire_agents.evaluation.player import Job
+from solitaire_agents.interface.model_agent import ModelAgent
 from solitaire_agents.records import GameRecord, Header, RecordWriter, Referee, read_games
 from solitaire_agents.records.files import FilePath
 from solitaire_envs.errors import InputError
@@ -18,6 +21,16 @@ ADVICE_IF_UNCHANGED = (
     ". If it has not changed, give the same batch size as before; an agent that cannot repeat its "
     "games needs a digest and trust_digest = True"
 )
+
+
+def transcript_folder(record: FilePath | None, spec: AgentSpec) -> Path | None:
+    """Where a named language model keeps its calls, and finds those of unfinished games."""
+    if record is None or not (isinstance(spec.agent, ModelAgent) and spec.trust_digest):
+        return None
+    folder = Path(f"{record}.transcripts")
+    if any(folder.glob("*.jsonl")) and not (Path(record).exists() and Path(record).stat().st_size):
+        raise InputError(f"{folder} holds the games of an earlier record; move it, or delete it")
+    return folder.absolute()
 
 
 class ResumedRecord(contextlib.AbstractContextManager["ResumedRecord"]):

@@ -9,8 +9,9 @@ from typing import Any
 from solitaire_agents.evaluation.agent_spec import AgentLike, AgentSpec, agent_spec
 from solitaire_agents.evaluation.player import Job
 from solitaire_agents.evaluation.results import Result, Tally
-from solitaire_agents.evaluation.resuming import ResumedRecord
+from solitaire_agents.evaluation.resuming import ResumedRecord, transcript_folder
 from solitaire_agents.evaluation.workers import make_workers
+from solitaire_agents.interface.model_agent import ModelAgent
 from solitaire_agents.interface.open_cards import agent_under, ignores_open_cards
 from solitaire_agents.records import GameRecord, Header
 from solitaire_agents.records.lines import MAX_STEPS
@@ -73,6 +74,8 @@ def evaluate(
     spec = agent_spec(agent, env_id, seed, dict(agent_kwargs or {}))
     header = _header(spec, env_id, env_kwargs or {})
     agent_under(spec.agent, header.agent, env_id, header.env_kwargs)  # Before a record is begun.
+    if isinstance(spec.agent, ModelAgent):
+        batch_size = batch_size or spec.agent.default_batch_size
     tally, cpu_seconds = Tally(), 0.0
 
     def count(games: Iterable[GameRecord]) -> None:
@@ -84,7 +87,8 @@ def evaluate(
     with contextlib.ExitStack() as stack:
         workers = stack.enter_context(make_workers(jobs, ray, spec))
         slots = min(batch_size or _default_batch_size(len(numbers), workers.size), len(numbers))
-        job = Job(env_id, header, spec.for_workers, slots, cards, spec.fingerprinted and bool(out))
+        keeping = spec.fingerprinted and bool(out), transcript_folder(out, spec)
+        job = Job(env_id, header, spec.for_workers, slots, cards, *keeping)
         record, spans = None, [numbers]
         if out is not None:
             record = stack.enter_context(ResumedRecord(out, job, numbers, spec.trust_digest))

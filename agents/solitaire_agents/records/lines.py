@@ -12,6 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from solitaire_agents.interface.agent import AGENT_ENV_KWARGS
+from solitaire_agents.interface.model_agent import Usage
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import bare_id, deal_number, flag, load_game, one_of, whole_number
 
@@ -129,6 +130,7 @@ class GameRecord:
         end: `"won"`, `"lost"`, `"resigned"`, `"truncated"` or `"abandoned"`.
         assisted: whether a person took a move back or had help.
         fingerprint: of the code, weights and settings of the built-in agent that played it.
+        model_usage: the calls of a language model that played it.
     """
 
     deal: int | None
@@ -138,6 +140,7 @@ class GameRecord:
     end: str
     assisted: bool = False
     fingerprint: str | None = dataclasses.field(default=None, compare=False)
+    model_usage: Usage | None = dataclasses.field(default=None, compare=False)
 
     @property
     def won(self) -> bool:
@@ -155,7 +158,11 @@ class GameRecord:
 
     def to_line(self) -> str:
         result = {"score": self.score, "end": self.end}
-        optional = {"assisted": bool(self.assisted), "fingerprint": self.fingerprint}
+        optional = {
+            "assisted": bool(self.assisted),
+            "fingerprint": self.fingerprint,
+            "model_usage": self.model_usage and self.model_usage._asdict(),
+        }
         marks = {name: value for name, value in optional.items() if value}
         return _line(self.options | result | marks | {"actions": self.actions})
 
@@ -174,7 +181,18 @@ class GameRecord:
             one_of("end", _field(fields, "end", str), ENDINGS),
             "assisted" in fields and _field(fields, "assisted", bool),
             _field(fields, "fingerprint", str) if fields.get("fingerprint") else None,
+            _usage(_field(fields, "model_usage", dict)) if fields.get("model_usage") else None,
         )
+
+
+def _usage(fields: dict[str, Any]) -> Usage:
+    calls = whole_number("calls", _field(fields, "calls", int), 0)
+    return Usage(
+        calls,
+        whole_number("refused", _field(fields, "refused", int), 0, calls),
+        _field(fields, "forfeited", bool),
+        _field(fields, "transcript", str) if fields.get("transcript") else None,
+    )
 
 
 def differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """From a game's actions to its result, and the check that a record's results are true."""
 
+import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 
@@ -78,7 +79,7 @@ class Referee:
                 f"{place} ({claim.label}) claims score {claim.score}, {claim.end}, "
                 f"but its actions give score {truth.score}, {truth.end}"
             )
-        return truth
+        return dataclasses.replace(truth, model_usage=claim.model_usage)
 
 
 def verified_games(path: FilePath) -> Iterator[tuple[str, GameRecord]]:

@@ -22,6 +22,7 @@ GENERAL_AGENTS = {
     "random": "solitaire_agents.baselines.random_agent:RandomAgent",
     "ppo": "solitaire_agents.learning.agent:shipped",
     "search": "solitaire_agents.learning.search:SearchAgent",
+    "language": "solitaire_agents.language.server:served_agent",
 }
 # Called as `factory(path, env_id, seed=seed, **keywords)`.
 RUN_FACTORY = "solitaire_agents.learning.agent:from_run"
