@@ -35,11 +35,12 @@ nav:
       - guides/agents.md
       - guides/training.md
       - guides/evaluation.md
+      - guides/studies.md
       - guides/search.md
       - guides/play.md
       - guides/libraries.md
       - guides/adding-a-game.md
-  - Results: [results/baselines.md, results/learning.md, results/speed.md]
+  - Results: [results/baselines.md, results/learning.md, results/scoreboard.md, results/speed.md]
   - Reference:
       - reference/commands.md
       - reference/api.md

@@ -15,16 +15,17 @@ INTRODUCTION = """\
 
 `solitaire COMMAND --help` prints the same text, and `solitaire --version` prints the version.
 The guides explain how to [train](../guides/training.md),
-[evaluate and compare](../guides/evaluation.md), and [watch, play and solve](../guides/play.md).
+[evaluate and compare](../guides/evaluation.md), [run a study](../guides/studies.md), and
+[watch, play and solve](../guides/play.md).
 
 Results go to standard output, and progress to standard error.
 
 | Exit status | Meaning |
 |---|---|
 | 0 | Done |
-| 1 | A result in a record does not follow from its actions, or a traceback shows a bug |
+| 1 | A record's result does not follow from its actions, a study's run failed, or there is a bug |
 | 2 | Bad input, a missing extra, or a file that cannot be read or written. One line says which |
-| 130 | `train` was stopped by Ctrl-C |
+| 130 | `train` or `experiment` was stopped by Ctrl-C |
 """
 
 

@@ -118,6 +118,24 @@ def test_the_training_guide_trains_both_models_and_plays_legal_moves(page):
     assert (page.model.num_timesteps, page.q_model.num_timesteps) == (8192, 2048)
     assert (page.logits.shape, page.values.shape) == ((8, 212), (8,))
     assert not page.info["illegal"].any()
+    assert page.mine.env_kwargs == {"obs_type": "cards"} and page.saved.games == 10
+
+
+@runs("guides/studies.md", train_extra=True)
+def test_the_studies_guide_goes_from_a_policy_class_to_a_table_and_a_plot(page):
+    (experiment,) = blocks_of("guides/studies.md", "toml")
+    small = experiment.replace("300_000", "64\nn_envs = 2\nvalidation_games = 2").replace(
+        "500", "4"
+    )
+    Path("study.toml").write_text(small)
+    table = page.run_commands()["report"]
+    rows = re.findall(r"^(\w+) +3 .*\[.*\] .*\[.*\]", table, re.MULTILINE)
+    assert rows == ["stock", "relu"] and "stock - relu" in table
+    assert records.read_header("runs/study/relu/seed-2/validation.jsonl").agent_kwargs == {
+        "policy": "mine:ReluPolicy"
+    }
+    with Image.open("curves.png") as picture:
+        assert len(picture.getcolors(2**24)) > 10
 
 
 @runs("guides/evaluation.md")

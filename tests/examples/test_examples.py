@@ -15,6 +15,7 @@ RUNS = {
     "own_agent.py": ([], lambda suit_sorter, first_legal: suit_sorter > 60 > 20 > first_legal),
     "random_loop.py": ([], lambda one, mean: 12 < mean < 17),
     "train_cleanrl.py": (["--steps=100000", "--envs=64", "--games=50"], lambda mean: mean > 4),
+    "train_jax.py": (["--steps=120000", "--games=100"], lambda before, after: after > before + 3),
     "train_sb3.py": (["60000"], lambda random, trained: trained > 2 * random),
     "train_torchrl.py": (["24000"], lambda before, after: after > 1.3 * before),
     "tree_search.py": (["--games=4"], lambda mean: mean > 100),

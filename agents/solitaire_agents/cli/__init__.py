@@ -14,7 +14,18 @@ from solitaire_agents.console.printable import printable
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import ERROR_HANDLER, MissingExtraError
 
-COMMANDS = ("train", "eval", "compare", "watch", "play", "replay", "hint", "solve")
+COMMANDS = (
+    "train",
+    "eval",
+    "compare",
+    "experiment",
+    "report",
+    "watch",
+    "play",
+    "replay",
+    "hint",
+    "solve",
+)
 USER_MISTAKE = 2
 MAX_MESSAGE_LENGTH = 1000
 

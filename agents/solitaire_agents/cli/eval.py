@@ -34,7 +34,7 @@ def eval(
     ],
     games: Annotated[int | None, typer.Option(help="How many deals; 1,000 unless given.")] = None,
     deals: Annotated[
-        str | None, typer.Option(help="test, the default, or validation for making choices.")
+        str | None, typer.Option(help="test, the default; validation, for making choices; train.")
     ] = None,
     first_deal: Annotated[int | None, typer.Option(help="Start at this deal number.")] = None,
     deck: options.DeckFile = None,

@@ -19,7 +19,7 @@ from solitaire_agents.interface.agent import AGENT_ENV_KWARGS
 from solitaire_agents.records import VerificationError
 
 SECONDS_BETWEEN_LOG_LINES = 30
-FALSE_CLAIM = 1  # The exit status.
+FALSE_CLAIM, INTERRUPTED = 1, 130  # Exit statuses.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$@#]|(?<![^\W_])_|_(?![^\W_])")
 
 

@@ -1,17 +1,18 @@
 """`solitaire train`."""
 
+import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from solitaire_agents.cli import options
-from solitaire_agents.cli.output import print_table, progress_bar
+from solitaire_agents.cli.output import INTERRUPTED, print_table, progress_bar
 from solitaire_agents.cli.pasting import command_line
 from solitaire_agents.console.printable import printable
+from solitaire_envs.errors import InputError
 
-INTERRUPTED = 130
 INIT_HELP = (
     "Start from a run, a weights file, ppo (the shipped weights) or another id's shipped weights."
 )
@@ -20,8 +21,10 @@ ALGO_HELP = (
     "which have no masks."
 )
 POLICY_HELP = (
-    "game, which is told what each move does; raw, which sees only the cards; or SB3's mlp."
+    "game, which is told what each move does; raw, which sees only the cards; SB3's mlp; "
+    "or a class of your own, as module:Class."
 )
+DEALS_HELP = "Train on only this many training deals, or on FIRST,COUNT."
 SET_HELP = "Change a default, such as learning_rate=1e-3 or no_repeats=false."
 
 
@@ -36,6 +39,10 @@ def train(
     seed: Annotated[int | None, typer.Option(help="Decides the whole run; 0 unless given.")] = None,
     algo: Annotated[str | None, typer.Option(help=ALGO_HELP)] = None,
     policy: Annotated[str | None, typer.Option(help=POLICY_HELP)] = None,
+    deals: Annotated[str | None, typer.Option(metavar="COUNT", help=DEALS_HELP)] = None,
+    callback: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="An SB3 callback, as module:Class.")
+    ] = None,
     init: Annotated[str | None, typer.Option(metavar="FROM", help=INIT_HELP)] = None,
     imitate: Annotated[
         int | None, typer.Option(metavar="GAMES", help="First imitate the planner for this long.")
@@ -58,8 +65,10 @@ def train(
 ) -> None:
     """Train a policy, with checkpoints, a TensorBoard log and a learning curve."""
     tuning = options.parse_settings(changes)
+    limited = None if deals is None else _parse_deals(deals)
 
     from solitaire_agents import learning
+    from solitaire_agents.learning.own_policies import is_own
     from solitaire_envs.for_agents import bare_id
 
     folder = out or Path("runs", bare_id(env_id))
@@ -79,6 +88,8 @@ def train(
                 seed=seed,
                 algo=algo,
                 policy=policy,
+                deals=limited,
+                callback=callback,
                 init=init,
                 imitate=imitate,
                 checkpoint_every=checkpoint_every,
@@ -92,13 +103,26 @@ def train(
                 on_checkpoint=on_checkpoint,
             )
     except KeyboardInterrupt:
-        again = command_line("solitaire", "train", env_id, "--out", folder, "--resume")
+        code = {"--policy": policy if is_own(policy) else None, "--callback": callback}
+        named = [word for option in code.items() if option[1] for word in option]
+        again = command_line("solitaire", "train", env_id, "--out", folder, *named, "--resume")
         advice = f"To carry on from the last checkpoint: {again}"
         if overwrite and not saved:  # `--resume` would carry on the run that was to be replaced.
             advice = "There was no checkpoint yet: give the same command to start again."
         print(printable(f"Stopped. {advice}"), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-    _print_summary(env_id, folder)
+    _print_summary(env_id, folder, ["--set", f"policy={policy}"] if is_own(policy) else [])
+
+
+def _parse_deals(text: str) -> Any:
+    """A count or a pair, which `train` checks."""
+    if re.fullmatch(r"\d{1,3}(,\d{3})+", text):  # Thousands, since no first deal is so low.
+        text = text.replace(",", "")
+    try:
+        numbers = [int(part) for part in text.strip("()[]").split(",")]
+    except ValueError:
+        raise InputError(f"--deals takes COUNT or FIRST,COUNT, not {text!r}") from None
+    return numbers[0] if len(numbers) == 1 else tuple(numbers)
 
 
 def _print_checkpoint(row: dict[str, float]) -> None:
@@ -109,7 +133,7 @@ def _print_checkpoint(row: dict[str, float]) -> None:
     )
 
 
-def _print_summary(env_id: str, folder: Path) -> None:
+def _print_summary(env_id: str, folder: Path, naming_the_class: list[str]) -> None:
     from solitaire_agents.learning.runs import CHECKPOINT
     from solitaire_agents.learning.weights import BEST, IMITATED, PHASES, read_weights
 
@@ -122,10 +146,11 @@ def _print_summary(env_id: str, folder: Path) -> None:
         rows.append([name, f"{row['steps']:,}", *figures])
     spent = {phase: last[f"{phase}_seconds"] for phase in PHASES}
     shares = (f"{phase} {s / sum(spent.values()):.1%}" for phase, s in spent.items() if s)
+    evaluation = "solitaire", "eval", env_id, "--agent", _as_path(folder), *naming_the_class
     notes = [
         *([f"This policy was {IMITATED}."] if run.imitated else []),
         f"CPU time: {', '.join(shares)}",
-        f"On test deals: {command_line('solitaire', 'eval', env_id, '--agent', _as_path(folder))}",
+        f"On test deals: {command_line(*evaluation)}",
     ]
     title = f"{run.settings.env_id}, {run.settings.algo}"
     print_table(f"{title}, {run.settings.validation_games:,} validation deals", rows, notes)

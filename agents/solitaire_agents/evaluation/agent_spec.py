@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 
 from solitaire_agents.interface.agent import Agent, check_agent
 from solitaire_agents.interface.open_cards import ignores_open_cards, needs_open_cards
-from solitaire_agents.registry.factories import Origin, is_shipped, make_from, origin_of
+from solitaire_agents.registry.factories import (
+    Origin,
+    has_own_policy,
+    is_shipped,
+    make_from,
+    origin_of,
+)
 from solitaire_envs.errors import InputError
 
 Policy = Callable[[NDArray[np.int8], NDArray[np.int8]], Any]
@@ -59,7 +65,10 @@ def agent_spec(given: AgentLike, env_id: str, seed: int, keywords: dict[str, Any
         agent = make_from(given, env_id, seed, keywords)
         origin = origin_of(agent) or Origin(os.fspath(given), seed, keywords)
         name = str(origin.run or origin.name)
-        return AgentSpec(agent, origin, name, *_declared(agent, name), is_shipped(given, env_id))
+        # A worker could not make that one: only this process may know the class.
+        for_workers = agent if has_own_policy(agent) else name
+        shipped = is_shipped(given, env_id, agent)
+        return AgentSpec(agent, origin, for_workers, *_declared(agent, name), shipped)
     name = getattr(given, "__name__", type(given).__name__)
     if keywords:
         raise InputError(f"{name} is already made, so it cannot be given {next(iter(keywords))!r}")

@@ -8,7 +8,7 @@ import logging
 import pickle
 import socket
 import uuid
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -52,7 +52,7 @@ def cpus() -> int:
     return max(1, int(ray.cluster_resources().get("CPU", 0)))
 
 
-def play_on_cluster(job: Job, batches: Iterable[range]) -> Generator[Played, None, None]:
+def play_on_cluster(job: Job, batches: Iterable[Sequence[int]]) -> Generator[Played, None, None]:
     # As bytes, because Ray would share the agent's arrays between workers, read-only.
     play, pickled_job = ray.remote(_play), ray.put(cloudpickle.dumps((job, package_digest())))
     waiting = iter(batches)
@@ -74,18 +74,23 @@ def play_on_cluster(job: Job, batches: Iterable[range]) -> Generator[Played, Non
             ray.cancel(task)
 
 
-def _play(key: uuid.UUID, pickled_job: bytes, deals: range) -> Played:
+def _play(key: uuid.UUID, pickled_job: bytes, deals: Sequence[int]) -> Played:
     return player_for(key, lambda: _load_job(pickled_job)).play(deals)
 
 
 def _load_job(pickled_job: bytes) -> Job:
     job, digest = pickle.loads(pickled_job)
+    require_same_package(digest)
+    return job
+
+
+def require_same_package(digest: str) -> None:
+    """On a worker, with the `package_digest` of the process that sent its task."""
     if digest != package_digest():
         raise InputError(
             f"solitaire-envs differs on {socket.gethostname()}; "
             "install the same version on every machine of the cluster"
         )
-    return job
 
 
 def _require_listener(address: str) -> None:

@@ -5,6 +5,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from solitaire_agents.records.files import FilePath, read_games, read_header
 from solitaire_agents.records.lines import ENDINGS, GameRecord, Header
@@ -20,7 +21,7 @@ _ENDING_BY_INITIAL = {ending[0]: ending for ending in ENDINGS}
 class Outcomes:
     """Of one game on each deal from `first_deal` up."""
 
-    header: Header
+    header_json: dict[str, Any]  # Not parsed, which would need the game to be registered.
     first_deal: int
     scores: list[int]
     endings: str  # The initial of each.
@@ -32,22 +33,32 @@ class Outcomes:
         games = (
             (game.deal, game.score, game.end[0], len(game.actions)) for game in read_games(path)
         )
+        header = json.loads(read_header(path).to_line())
         deals, scores, endings, lengths = zip(*games, strict=True)
-        return cls(read_header(path), deals[0], list(scores), "".join(endings), list(lengths))
+        return cls(header, deals[0], list(scores), "".join(endings), list(lengths))
 
     @classmethod
     def read(cls, path: Path) -> "Outcomes":
         try:
             fields = json.loads(path.read_bytes())
-            outcomes = cls(**fields | {"header": Header.from_json(fields["header"])})
+            outcomes = cls(fields.pop("header"), **fields)
             outcomes.games()
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"{path} is damaged ({error}): delete it, and make it again") from None
         return outcomes
 
     def write(self, path: Path) -> None:
-        fields = dataclasses.asdict(self) | {"header": json.loads(self.header.to_line())}
+        fields = dataclasses.asdict(self)
+        fields = {"header": fields.pop("header_json")} | fields
         write_whole(path, f"{json.dumps(fields, separators=(',', ':'))}\n".encode())
+
+    @property
+    def header(self) -> Header:
+        return Header.from_json(self.header_json)
+
+    @property
+    def wins(self) -> list[bool]:
+        return [_ENDING_BY_INITIAL[initial] == "won" for initial in self.endings]
 
     def games(self) -> list[GameRecord]:
         """Without their actions."""

@@ -1,7 +1,7 @@
 """One agent playing one batch of deals to the end."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -58,7 +58,7 @@ class Player:
         self._envs.step(np.zeros(job.slots, np.int64))
         self._fingerprint = fingerprint(header) if job.fingerprinted else None
 
-    def play(self, deals: range) -> Played:
+    def play(self, deals: Sequence[int]) -> Played:
         """Play a deal a slot. A slot that is spare, or whose game has ended, has an empty mask."""
         from solitaire_agents.evaluation.clock import cpu_seconds  # Loads numba.
 
@@ -110,7 +110,7 @@ def _own_agent(name: str, job: Job) -> Agent:
 _player: Player | None = None
 
 
-def play_in_worker(job: Job, deals: range) -> Played:
+def play_in_worker(job: Job, deals: Sequence[int]) -> Played:
     """A worker keeps its agent and env from one batch of a job to the next."""
     return player_for(job.key, lambda: job).play(deals)
 

@@ -6,8 +6,8 @@ digest. Any other is played again, and must come out the same, action for action
 
 import contextlib
 import itertools
-from collections.abc import Iterator
 from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from solitaire_agents.evaluation.agent_spec import AgentSpec
 from solitaire_agents.evaluation.fingerprint import fingerprint
@@ -42,7 +42,7 @@ class ResumedRecord(contextlib.AbstractContextManager["ResumedRecord"]):
         on_trust: whether they count on the word of the agent, which has `trust_digest`.
     """
 
-    def __init__(self, path: FilePath, job: Job, deals: range, trust_digest: bool) -> None:
+    def __init__(self, path: FilePath, job: Job, deals: Sequence[int], trust_digest: bool) -> None:
         self._path, self._job, self._deals = path, job, deals
         self._fingerprint = fingerprint(job.header) if job.fingerprinted else None
         self.stored = self.to_replay = 0
@@ -58,7 +58,7 @@ class ResumedRecord(contextlib.AbstractContextManager["ResumedRecord"]):
             self.to_replay = 0
         self._unconfirmed = itertools.islice(read_games(path), self.to_replay)
 
-    def deals_to_play(self) -> list[range]:
+    def deals_to_play(self) -> list[Sequence[int]]:
         # In one piece, the batches are those of a fresh run: an agent's play may depend on them.
         if self.to_replay == self.stored:
             return [self._deals]

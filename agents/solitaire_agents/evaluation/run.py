@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from solitaire_agents.evaluation.agent_spec import AgentLike, AgentSpec, agent_spec
+from solitaire_agents.evaluation.deals import Deals, deal_numbers
 from solitaire_agents.evaluation.player import Job
 from solitaire_agents.evaluation.results import Result, Tally
 from solitaire_agents.evaluation.resuming import ResumedRecord, transcript_folder
@@ -16,10 +17,8 @@ from solitaire_agents.interface.open_cards import agent_under, ignores_open_card
 from solitaire_agents.records import GameRecord, Header
 from solitaire_agents.records.lines import MAX_STEPS
 from solitaire_envs.errors import InputError
-from solitaire_envs.for_agents import DEAL_SETS, LAST_DEAL, one_of, whole_number
+from solitaire_envs.for_agents import whole_number
 
-DEFAULT_GAMES = 1000
-MAX_GAMES = 10**9
 # A kill loses the batches in play, so they are small; a short evaluation has smaller ones still,
 # so that there are some for every worker.
 DEFAULT_BATCH_SIZE = 64
@@ -32,7 +31,7 @@ def evaluate(
     env_id: str,
     games: int | None = None,
     *,
-    deals: str | None = None,
+    deals: Deals | None = None,
     first_deal: int | None = None,
     deck: str | Sequence[str] | None = None,
     seed: int = 0,
@@ -44,13 +43,14 @@ def evaluate(
     out: str | os.PathLike[str] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Result:
-    """Play consecutive deals, 1,000 unless `games` says otherwise, and sum them up.
+    """Play deals, by default the first 1,000 test deals, and sum them up.
 
     Args:
         agent: a name for `make`, an agent, or a function `(observation, mask) -> action`.
         env_id: the game.
-        games: how many deals.
-        deals: start at the first of the `"test"` deals, the default, or of the `"validation"` ones.
+        games: how many deals, from the first: 1,000 of a set, or all that `deals` chooses.
+        deals: a set, `"test"` (the default), `"validation"` or `"train"`; a tuple `(first, count)`;
+            or a list, a range or an array of deal numbers.
         first_deal: start at this deal number instead.
         deck: play these cards instead, once.
         seed: the seed of a named agent.
@@ -67,7 +67,7 @@ def evaluate(
     for label, given in (("agent_kwargs", agent_kwargs), ("env_kwargs", env_kwargs)):
         if not isinstance(given, Mapping | None):
             raise InputError(f"{label} must be a dict, not {given!r}")
-    numbers = _deal_numbers(games, deals, first_deal, deck is not None)
+    numbers = deal_numbers(games, deals, first_deal, deck is not None)
     if batch_size is not None:
         batch_size = whole_number("the batch size", batch_size, 1, MAX_BATCH_SIZE)
     cards = None if deck is None else tuple(tidy_deck(env_id, deck))
@@ -116,23 +116,6 @@ def _header(spec: AgentSpec, env_id: str, env_kwargs: Mapping[str, Any]) -> Head
 
 def _default_batch_size(games: int, workers: int) -> int:
     return min(DEFAULT_BATCH_SIZE, math.ceil(games / max(MIN_BATCHES, workers)))
-
-
-def _deal_numbers(games: int | None, deals: str | None, first: int | None, deck: bool) -> range:
-    if (deals is not None) + (first is not None) + deck > 1:
-        raise InputError("give only one of the set of deals, the first deal and a deck")
-    if deck:
-        if games not in (None, 1):
-            raise InputError(f"a deck is one game, not {games!r}; leave the number of games out")
-        return range(1)
-    if first is None:
-        name = one_of("deals", "test" if deals is None else deals, ("test", "validation"))
-        first, max_games = DEAL_SETS[name]
-    else:
-        first = whole_number("the first deal", first, 0, LAST_DEAL)
-        max_games = min(MAX_GAMES, LAST_DEAL + 1 - first)
-    count = whole_number("games", DEFAULT_GAMES if games is None else games, 1, max_games)
-    return range(first, first + count)
 
 
 def _env_arguments(agents: Mapping[str, Any], evaluators: Mapping[str, Any]) -> dict[str, Any]:

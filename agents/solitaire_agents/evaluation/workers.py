@@ -6,7 +6,7 @@ import functools
 import multiprocessing
 import os
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from solitaire_agents.evaluation.agent_spec import AgentSpec
@@ -20,33 +20,42 @@ MAX_JOBS = 1024
 
 class Workers(NamedTuple):
     size: int
-    play: Callable[[Job, Iterable[range]], Generator[Played, None, None]]
+    play: Callable[[Job, Iterable[Sequence[int]]], Generator[Played, None, None]]
+
+
+def job_count(jobs: int, ray_address: str | None) -> int:
+    """How many processes of this machine the options ask for."""
+    if ray_address is not None and jobs != 1:
+        raise InputError("give either a number of jobs or a Ray address, not both")
+    if jobs != -1:
+        return whole_number("jobs", jobs, 1, MAX_JOBS)
+    import joblib
+
+    return joblib.cpu_count()
 
 
 @contextlib.contextmanager
 def make_workers(jobs: int, ray_address: str | None, spec: AgentSpec) -> Iterator[Workers]:
+    processes = job_count(jobs, ray_address)
     if ray_address is not None:
-        if jobs != 1:
-            raise InputError("give either a number of jobs or a Ray address, not both")
         from solitaire_agents.evaluation import cluster
 
         with cluster.connection(ray_address):
             yield Workers(cluster.cpus(), cluster.play_on_cluster)
-    elif jobs == -1 or whole_number("jobs", jobs, 1, MAX_JOBS) > 1:
-        import joblib
-
-        play = functools.partial(_play_with_joblib, jobs, spec.shipped)
-        yield Workers(joblib.effective_n_jobs(jobs), play)
+    elif processes > 1:
+        yield Workers(processes, functools.partial(_play_with_joblib, processes, spec.shipped))
     else:
         yield Workers(1, functools.partial(_play_here, spec.agent))
 
 
-def _play_here(agent: Agent, job: Job, batches: Iterable[range]) -> Generator[Played, None, None]:
+def _play_here(
+    agent: Agent, job: Job, batches: Iterable[Sequence[int]]
+) -> Generator[Played, None, None]:
     yield from map(Player(dataclasses.replace(job, agent=agent)).play, batches)
 
 
 def _play_with_joblib(
-    jobs: int, reuse_workers: bool, job: Job, batches: Iterable[range]
+    jobs: int, reuse_workers: bool, job: Job, batches: Iterable[Sequence[int]]
 ) -> Generator[Played, None, None]:
     import joblib
 
@@ -55,7 +64,7 @@ def _play_with_joblib(
         return_as="generator",
         batch_size=1,
         max_nbytes=None,  # Or an agent's large arrays would arrive read-only.
-        initializer=_exit_with_parent,
+        initializer=exit_with_parent,
         # joblib keeps its workers until these change, and with them a user's module as it was.
         initargs=(_parent_pipe(os.getpid())[0], None if reuse_workers else job.key),
     )
@@ -68,7 +77,7 @@ def _parent_pipe(process: int) -> tuple[Any, Any]:
     return multiprocessing.Pipe(duplex=False)
 
 
-def _exit_with_parent(reading_end: Any, _: object) -> None:
+def exit_with_parent(reading_end: Any, *_: object) -> None:
     """Run in each worker, since a parent that is killed has no chance to stop them."""
 
     def wait_and_exit() -> None:

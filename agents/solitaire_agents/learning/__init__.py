@@ -11,6 +11,7 @@ with needs_extra("train"):
     from solitaire_agents.learning.policies import GamePolicy
     from solitaire_agents.learning.q_lambda import QLambda
     from solitaire_agents.learning.raw import RawPolicy, RawQPolicy
+    from solitaire_agents.learning.saving import save_weights
     from solitaire_agents.learning.training import train
     from solitaire_agents.learning.weights import load_weights
 
@@ -29,5 +30,6 @@ __all__ = [
     "SpiderRawNetwork",
     "SpiderRawPolicy",
     "load_weights",
+    "save_weights",
     "train",
 ]

@@ -1,7 +1,6 @@
 """A trained policy as an agent: one forward pass a move, and no search."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -9,12 +8,12 @@ from numpy.typing import NDArray
 from stable_baselines3.common.policies import BasePolicy
 
 from solitaire_agents.interface.agent import AGENT_ENV_KWARGS, checked_masks
-from solitaire_agents.learning.evaluator import use_double_precision
+from solitaire_agents.learning.evaluator import logits_of, prepare_to_play
 from solitaire_agents.learning.models import make_policy
-from solitaire_agents.learning.policies import GamePolicy
+from solitaire_agents.learning.own_policies import PolicyLike
 from solitaire_agents.learning.settings import Settings
 from solitaire_agents.learning.threads import torch_threads
-from solitaire_agents.learning.weights import Weights, read_weights, shipped_path
+from solitaire_agents.learning.weights import Weights, read_weights, shipped_path, with_class
 from solitaire_agents.seeding import GameStreams
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import load_game
@@ -38,8 +37,8 @@ class PolicyAgent:
         self.env_kwargs = {name: arguments[name] for name in AGENT_ENV_KWARGS if name in arguments}
         self.note = note  # What to say beside its results.
         self.digest = digest
-        self._policy: Any = policy
-        self._algo = settings.algo
+        self.has_own_policy = settings.own_class is not None
+        self._policy = policy
         game = load_game(settings.env_id)
         self._layout, self._actions = game.observations[arguments["obs_type"]].layout, game.actions
         self._streams = GameStreams(seed) if arguments.get("no_repeats") is False else None
@@ -68,28 +67,28 @@ class PolicyAgent:
     @torch_threads(1)
     @torch.no_grad()
     def _logits(self, observations: NDArray[np.int8], legal: NDArray[np.bool_]) -> NDArray:
-        policy = self._policy
-        if isinstance(policy, GamePolicy):
-            return policy.logits_and_values(observations, legal)[0].float().cpu().numpy()
-        seen = torch.as_tensor(observations, device=policy.device)
-        if self._algo == "dqn":
-            return policy.q_net(seen).float().cpu().numpy()
-        return policy.get_distribution(seen).distribution.logits.float().cpu().numpy()
+        return logits_of(self._policy, observations, legal).float().cpu().numpy()
 
 
-def from_run(path: Path, env_id: str, seed: int = 0) -> PolicyAgent:
+def from_run(
+    path: Path, env_id: str, seed: int = 0, policy: PolicyLike | None = None
+) -> PolicyAgent:
     """The best checkpoint of a run, or a weights file. Spider weights play any Spider id."""
-    policy, weights = load_policy(Path(path), env_id)
-    use_double_precision(policy)
-    return PolicyAgent(policy, weights.settings, seed, weights.note, weights.digest)
+    loaded, weights = load_policy(Path(path), env_id, policy)
+    return PolicyAgent(loaded, weights.settings, seed, weights.note, weights.digest)
 
 
-def load_policy(path: Path, env_id: str) -> tuple[BasePolicy, Weights]:
+def load_policy(
+    path: Path, env_id: str, own: PolicyLike | None = None
+) -> tuple[BasePolicy, Weights]:
+    """Ready to play. `own` is the class that the user names for it."""
     weights = read_weights(path)
     if _shape_of(env_id) != _shape_of(weights.settings.env_id):
         raise InputError(f"{path} was trained on {weights.settings.env_id}, not on {env_id}")
+    weights.settings = with_class(weights.settings, path, own, "--set policy=")
     policy = make_policy(weights.settings)
     weights.give_to(policy, path)
+    prepare_to_play(policy, weights.settings)
     return policy, weights
 
 

@@ -12,7 +12,7 @@ from solitaire_agents.evaluation.clock import cpu_seconds
 from solitaire_agents.evaluation.player import Job, Player
 from solitaire_agents.learning import runs
 from solitaire_agents.learning.agent import PolicyAgent
-from solitaire_agents.learning.evaluator import use_double_precision
+from solitaire_agents.learning.evaluator import prepare_to_play
 from solitaire_agents.learning.models import TrainingEnvs, make_policy, tensors_of
 from solitaire_agents.learning.settings import Settings
 from solitaire_agents.learning.weights import BEST, PHASES, Weights
@@ -41,9 +41,9 @@ class Checkpoints(BaseCallback):
         self.model, self._envs, self._settings, self._folder = model, envs, settings, folder
         self.curve, self._best_score, self._ancestors = curve, best_score, ancestors
         self._progress, self._on_checkpoint = progress, on_checkpoint
-        # A copy in double precision, so that it breaks ties as the run will when it is an agent.
+        # A copy, so that it breaks ties as the run will when it is an agent.
         self._validated = make_policy(settings)
-        use_double_precision(self._validated)
+        prepare_to_play(self._validated, settings)
         agent = PolicyAgent(self._validated, settings, seed=0)
         header = Header.of(settings.env_id, "validation", agent.env_kwargs)
         slots = min(settings.validation_games, VALIDATION_SLOTS)

@@ -2,9 +2,14 @@
 
 from typing import Any
 
-from solitaire_agents.learning.policies import policy_class
+from torch import nn
+
+from solitaire_agents.learning.own_policies import nearest_built_in
+from solitaire_agents.learning.policies import GamePolicy, policy_class
 from solitaire_agents.registry.descriptions import description_of
 
+ENV_ARGUMENTS = ("obs_type", "reward", "no_repeats")
+_EVERY_RUN = {"move_cost": 0.0}
 _ON_POLICY = {
     "n_envs": 256,
     "learning_rate": 1e-3,
@@ -41,10 +46,25 @@ _BY_ALGORITHM: dict[str, dict[str, Any]] = {
 }
 
 
+def algorithm_tuning(algo: str) -> dict[str, Any]:
+    return _EVERY_RUN | _BY_ALGORITHM[algo]
+
+
 def default_tuning(env_id: str, algo: str, policy: str) -> dict[str, Any]:
     """Every value that may be set for such a run, with its default."""
     game = description_of(env_id)
-    tuning = {"move_cost": 0.0} | _BY_ALGORITHM[algo] | dict(game.training.get(policy, {}))
+    tuning = algorithm_tuning(algo) | dict(game.training.get(policy, {}))
     if policy in game.policies:
         tuning.setdefault("width", policy_class(env_id, policy).default_width)
     return tuning
+
+
+def own_policy_tuning(env_id: str, algo: str, own_class: type[nn.Module]) -> dict[str, Any]:
+    """The same for a class of the user's, from the built-in policy that is most like it."""
+    like, tuning = nearest_built_in(own_class), algorithm_tuning(algo)
+    for name, value in description_of(env_id).training.get(like, {}).items():
+        if name in tuning or name in ENV_ARGUMENTS:
+            tuning[name] = value
+    if issubclass(own_class, GamePolicy):
+        tuning["width"] = own_class.default_width
+    return tuning | {"obs_type": "features" if like == "mlp" else "cards", "policy_kwargs": {}}

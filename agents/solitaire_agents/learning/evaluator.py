@@ -6,32 +6,48 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor, nn
 
 from solitaire_agents.learning.features import NEVER
 from solitaire_agents.learning.policies import GamePolicy
+from solitaire_agents.learning.settings import Settings
 from solitaire_agents.learning.threads import torch_threads
 
 POSITIONS_AT_ONCE = 256  # More fall out of the CPU's cache.
 
 
-def use_double_precision(policy: BasePolicy) -> None:
-    """Rounded to single precision, its results are then the same in a batch of any size.
+def prepare_to_play(policy: BasePolicy, settings: Settings) -> None:
+    """Turn off dropout and the like, and put a built-in policy in double precision.
 
-    Computed in single precision, their last bits vary with the batch, and decide ties.
+    Rounded to single precision, its results are then the same in a batch of any size. Computed in
+    single precision, their last bits vary with the batch, and decide ties. A user's class may make
+    single-precision tensors of its own, so it stays as it was trained.
     """
-    for layer in policy.double().modules():
-        if list(layer.parameters(recurse=False)):
-            layer.register_forward_pre_hook(_in_double_precision)
+    policy.set_training_mode(False)
+    if settings.own_class is None:
+        for layer in policy.double().modules():
+            if list(layer.parameters(recurse=False)):
+                layer.register_forward_pre_hook(_in_double_precision)
+
+
+def logits_of(policy: Any, observations: Any, legal: Any) -> Tensor:
+    """How much the policy likes each action. It may give an illegal one any number."""
+    if isinstance(policy, GamePolicy):
+        return policy.logits_and_values(observations, legal)[0]
+    seen = torch.as_tensor(observations, device=policy.device)
+    if isinstance(policy, DQNPolicy):
+        return policy.q_net(seen)
+    masks = [legal] if isinstance(policy, MaskableActorCriticPolicy) else []
+    return policy.get_distribution(seen, *masks).distribution.logits
 
 
 class Evaluator:
-    """Takes a policy over, and gives a position the same numbers in a batch of any size."""
+    """Asks a policy that has been prepared to play."""
 
     def __init__(self, policy: BasePolicy) -> None:
-        use_double_precision(policy)
         self._policy: Any = policy
 
     @torch_threads(1)
@@ -57,11 +73,9 @@ class Evaluator:
         policy = self._policy
         if isinstance(policy, GamePolicy):
             return policy.logits_and_values(seen, legal)
-        if isinstance(policy, DQNPolicy):
-            action_values = policy.q_net(seen).where(legal, NEVER)
-            return action_values, action_values.amax(1)
-        logits = policy.get_distribution(seen).distribution.logits
-        return logits.where(legal, NEVER), policy.predict_values(seen)
+        logits = logits_of(policy, seen, legal).where(legal, NEVER)
+        is_q_network = isinstance(policy, DQNPolicy)
+        return logits, logits.amax(1) if is_q_network else policy.predict_values(seen)
 
 
 def _in_double_precision(layer: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:

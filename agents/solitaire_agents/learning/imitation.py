@@ -60,8 +60,9 @@ def imitate(
 
 def _watch(planner: Any, settings: Settings, games: int, seed: int) -> Samples:
     """Two batches of one seed play the same games: the teacher's view, and the student's."""
-    arguments = {name: value for name, value in settings.env_kwargs.items() if name != "no_repeats"}
-    teacher = gym.make_vec(settings.env_id, games, obs_dtype="int8", **planner.env_kwargs)
+    arguments = {k: value for k, value in settings.training_env_kwargs.items() if k != "no_repeats"}
+    shared = {"obs_dtype": "int8", "deals": arguments["deals"]}
+    teacher = gym.make_vec(settings.env_id, games, **planner.env_kwargs | shared)
     student = gym.make_vec(settings.env_id, games, **planner.env_kwargs | arguments)
     (shown, info), (seen, _) = teacher.reset(seed=seed), student.reset(seed=seed)
     running = np.ones(games, np.bool_)

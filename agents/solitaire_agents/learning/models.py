@@ -1,5 +1,6 @@
 """From settings to SB3's objects, and from those to tensors and back."""
 
+import functools
 from typing import Any
 
 import gymnasium as gym
@@ -11,13 +12,17 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from solitaire_agents.evaluation.clock import cpu_seconds
+from solitaire_agents.learning.own_policies import NetworkPolicy
 from solitaire_agents.learning.policies import policy_class
 from solitaire_agents.learning.settings import ALGORITHMS, Settings
 from solitaire_agents.learning.weights import OPTIMIZER, POLICY, Weights
+from solitaire_agents.storage.tensor_files import MAX_FILE_BYTES
+from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import load_game, one_of
 from solitaire_envs.sb3 import make_vec_env
 
 MIN_RATE = 0.02  # Of the full learning rate.
+MAX_POLICY_BYTES = MAX_FILE_BYTES // 4  # A checkpoint also holds the optimizer's moments.
 
 
 class TrainingEnvs(VecEnvWrapper):
@@ -61,7 +66,7 @@ def make_model(
     settings: Settings, steps_done: int, device: torch.device
 ) -> tuple[BaseAlgorithm, TrainingEnvs]:
     tuning = settings.tuning
-    games = make_vec_env(settings.env_id, tuning["n_envs"], **settings.env_kwargs)
+    games = make_vec_env(settings.env_id, tuning["n_envs"], **settings.training_env_kwargs)
     envs = TrainingEnvs(games, tuning["move_cost"])
 
     def learning_rate(share_left: float) -> float:
@@ -91,13 +96,40 @@ def make_policy(settings: Settings) -> BasePolicy:
     # Its first weights are about to be replaced: leave the caller's random numbers alone.
     with torch.random.fork_rng(devices=[]):
         actions = gym.spaces.Discrete(game.actions)
-        return policy(observations, actions, lambda _: 0.0, **policy_kwargs)
+        try:
+            return policy(observations, actions, lambda _: 0.0, **policy_kwargs)
+        except TypeError as error:
+            if settings.own_class is None:
+                raise
+            raise InputError(
+                f"{settings.policy} cannot be made with policy_kwargs={settings.policy_kwargs}: "
+                f"{error}"
+            ) from error
 
 
 def _policy_of(settings: Settings) -> tuple[Any, dict[str, Any]]:
+    if own_class := settings.own_class:
+        if issubclass(own_class, BasePolicy):
+            return own_class, settings.policy_kwargs
+        layout = load_game(settings.env_id).observations[settings.env_kwargs["obs_type"]].layout
+        make_network = functools.partial(own_class, **settings.policy_kwargs)
+        return NetworkPolicy, {"layout": layout, "make_network": make_network}
     if settings.policy == "mlp":
         return ALGORITHMS[settings.algo].policy_aliases["MlpPolicy"], {}
     return policy_class(settings.env_id, settings.policy), settings.policy_kwargs
+
+
+def check_storable(policy: BasePolicy) -> None:
+    """Refuse a user's policy whose weights could not be written, or not be read again."""
+    tensors = policy.state_dict()
+    for name, tensor in tensors.items():
+        if tensor.dtype == torch.bfloat16 or not tensor.isfinite().all():
+            raise InputError(
+                f"the policy's {name} cannot be stored, since it is bfloat16 or not finite; "
+                "register a constant with persistent=False"
+            )
+    if sum(tensor.nbytes for tensor in tensors.values()) > MAX_POLICY_BYTES:
+        raise InputError(f"the policy is over the limit of {MAX_POLICY_BYTES:,} bytes of weights")
 
 
 def tensors_of(policy: BasePolicy, with_optimizer: bool) -> dict[str, torch.Tensor]:
@@ -105,7 +137,7 @@ def tensors_of(policy: BasePolicy, with_optimizer: bool) -> dict[str, torch.Tens
     if with_optimizer:
         for index, state in policy.optimizer.state_dict()["state"].items():
             tensors |= {f"{OPTIMIZER}{index}.{name}": tensor for name, tensor in state.items()}
-    return {name: tensor.detach().cpu().clone() for name, tensor in tensors.items()}
+    return {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
 
 
 def restore_optimizer(policy: BasePolicy, weights: Weights) -> None:

@@ -1,7 +1,6 @@
 """The folder of a run."""
 
 import contextlib
-import dataclasses
 import json
 import logging
 import math
@@ -167,7 +166,7 @@ def write_about(
 ) -> None:
     about = {
         "format": FORMAT,
-        "settings": dataclasses.asdict(settings),
+        "settings": settings.to_json(),
         "imitated": imitated,
         "device": device,
         "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},

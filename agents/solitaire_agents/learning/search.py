@@ -12,6 +12,7 @@ from solitaire_agents.interface.agent import Scratch, checked_masks, new_games
 from solitaire_agents.learning.agent import load_policy
 from solitaire_agents.learning.evaluator import Evaluator
 from solitaire_agents.learning.lookahead import Lookahead
+from solitaire_agents.learning.own_policies import PolicyLike
 from solitaire_agents.learning.weights import path_of
 from solitaire_agents.registry.descriptions import description_of
 from solitaire_agents.seeding import game_seed
@@ -33,6 +34,7 @@ class SearchAgent:
         weights: a run, a weights file or an env id; the game's shipped weights unless given.
         rollout: how many actions the policy plays after a line, before the value is asked; the
             game's default unless given.
+        policy: the class of the weights, or its `module:Class`, if that is one of your own.
     """
 
     def __init__(
@@ -42,13 +44,16 @@ class SearchAgent:
         effort: float = 1.0,
         weights: str | os.PathLike[str] | None = None,
         rollout: int | None = None,
+        policy: PolicyLike | None = None,
     ) -> None:
         effort = positive_number("effort", effort, MAX_EFFORT)
         rollout = description_of(env_id).rollout if rollout is None else rollout
         rollout = whole_number("rollout", rollout, 0, MAX_ROLLOUT)
         if not isinstance(weights, str | os.PathLike | None):
             raise InputError(f"weights must be the path of a run or a file, not {weights!r}")
-        policy, trained = load_policy(path_of(env_id if weights is None else weights), env_id)
+        source = path_of(env_id if weights is None else weights)
+        loaded, trained = load_policy(source, env_id, policy)
+        self.has_own_policy = trained.settings.own_class is not None
         self.digest, self.note, tuning = trained.digest, trained.note, trained.settings.tuning
         # Even for weights that were trained without it, since lines would otherwise loop.
         rules = {"no_repeats": True} if "no_repeats" in tuning else {}
@@ -56,7 +61,7 @@ class SearchAgent:
         self._simulator = Scratch(functools.partial(Simulator, env_id, **self.env_kwargs))
         as_trained = Simulator(env_id, **trained.settings.env_kwargs | rules)
         self._lookahead = Lookahead(
-            as_trained, Evaluator(policy), tuning["gamma"], tuning["move_cost"], effort, rollout
+            as_trained, Evaluator(loaded), tuning["gamma"], tuning["move_cost"], effort, rollout
         )
         self._seed, self._actions = whole_number("seed", seed, 0), load_game(env_id).actions
         # For each slot: the rest of its line, and the position that its last action should give.

@@ -9,18 +9,37 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
+
 from solitaire_agents.learning import imitation, runs
 from solitaire_agents.learning.checkpoints import Checkpoints, Row
 from solitaire_agents.learning.logs import open_log
-from solitaire_agents.learning.models import choose_device, make_model, restore_optimizer
-from solitaire_agents.learning.settings import Settings, choose
+from solitaire_agents.learning.models import (
+    check_storable,
+    choose_device,
+    make_model,
+    make_policy,
+    restore_optimizer,
+)
+from solitaire_agents.learning.own_policies import PolicyLike, is_own, name_and_class
+from solitaire_agents.learning.settings import Settings, choose, training_deals
 from solitaire_agents.learning.threads import torch_threads
-from solitaire_agents.learning.weights import Weights, path_of, read_weights
+from solitaire_agents.learning.weights import (
+    Weights,
+    path_of,
+    read_weights,
+    remember_class,
+    with_class,
+)
+from solitaire_agents.registry.factories import import_named
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import bare_id, whole_number
 
 # How often each algorithm writes to TensorBoard: in updates, and for DQN in episodes.
 LOG_INTERVALS = {"maskable-ppo": 1, "ppo": 1, "a2c": 20, "dqn": 100, "q-lambda": 1}
+MAX_THREADS = 1024
+
+CallbackLike = str | BaseCallback | Callable[[dict[str, Any], dict[str, Any]], bool]
 
 
 def train(
@@ -30,7 +49,9 @@ def train(
     steps: int | None = None,
     seed: int | None = None,
     algo: str | None = None,
-    policy: str | None = None,
+    policy: PolicyLike | None = None,
+    deals: int | tuple[int, int] | None = None,
+    callback: CallbackLike | list[CallbackLike] | None = None,
     init: str | os.PathLike[str] | None = None,
     imitate: int | None = None,
     checkpoint_every: int | None = None,
@@ -45,12 +66,14 @@ def train(
 ) -> list[Row]:
     """Do what `solitaire train` does, and return the rows of the run's `curve.csv`.
 
-    The arguments are the command's options, and `tuning` holds what `--set` sets. `progress` is
-    called with the steps done and in all (while imitating, the games), and `on_checkpoint` with
-    each new row.
+    The arguments are the command's options, and `tuning` holds what `--set` sets. `policy` may be
+    a class, `deals` a count or `(first, count)`, and `callback` whatever SB3's `learn` takes.
+    `progress` is called with the steps done and in all (while imitating, the games), and
+    `on_checkpoint` with each new row.
     """
     folder, chosen_device = Path(out), choose_device(device)
-    threads = whole_number("threads", threads, 1, 1024)
+    threads = whole_number("threads", threads, 1, MAX_THREADS)
+    callbacks = _make_callbacks(callback)
     options = {
         "env_id": bare_id(env_id),
         "steps": steps,
@@ -61,6 +84,7 @@ def train(
         "imitate": imitate,
         "checkpoint_every": checkpoint_every,
         "validation_games": validation_games,
+        "deals": deals,
         "tuning": tuning,
     }
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
@@ -73,20 +97,13 @@ def train(
             stack.enter_context(runs.locked(folder))
             stored = runs.stored_settings(folder)
             last, best_score = runs.checkpoint_to_resume(folder, stored), runs.best_score(folder)
-            settings = _carried_on(stored, given)
+            settings = _carried_on(with_class(stored, folder, policy, "--policy "), given)
+            start = None if last else _warm_start(settings)
         else:
-            settings, last, best_score = choose(**given), None, -math.inf
+            (settings, start), last, best_score = _new_run(**given), None, -math.inf
             runs.check_free(folder, overwrite)
         curve, ancestors = (last.curve, last.ancestors) if last else ([], [])
         steps_done = int(curve[-1]["steps"]) if curve else 0
-        start = None if last else _warm_start(settings)
-        if start and start.settings.policy != settings.policy:
-            raise InputError(
-                f"the weights of {settings.init} do not fit here: they are of the "
-                f"'{start.settings.policy}' policy, so give --policy {start.settings.policy}"
-            )
-        if start and not resume and "width" not in (tuning or {}):
-            settings = _as_wide_as(start, settings)
         teacher = imitation.make_teacher(settings.env_id) if settings.imitate and not last else None
 
         stack.enter_context(torch_threads(threads))
@@ -108,6 +125,7 @@ def train(
         if not resume:
             stack.enter_context(runs.locked(folder))
             runs.check_free(folder, overwrite)
+        remember_class(folder, settings)
         imitated = bool(settings.imitate) or any(run["settings"]["imitate"] for run in ancestors)
         replacing = overwrite and (folder / runs.ABOUT).exists()
         home = folder / runs.STAGING if replacing else folder
@@ -132,17 +150,78 @@ def train(
             checkpoints.book("imitation")
         model.learn(
             settings.steps - steps_done,
-            checkpoints,
+            [checkpoints, *callbacks],
             LOG_INTERVALS[settings.algo],
             reset_num_timesteps=False,
         )
         return checkpoints.curve
 
 
+def dry_run(
+    env_id: str,
+    callback: CallbackLike | None = None,
+    device: str = "cpu",
+    threads: int = 1,
+    **options: Any,
+) -> tuple[Settings, Weights | None]:
+    """Raise what `train` would for these options of a new run, and write nothing."""
+    choose_device(device)
+    whole_number("threads", threads, 1, MAX_THREADS)
+    _make_callbacks(callback)
+    settings, start = _new_run(bare_id(env_id), **options)
+    model, _ = make_model(settings, 0, choose_device("cpu"))
+    if start:
+        start.give_to(model.policy, settings.init)
+    if settings.imitate:
+        imitation.make_teacher(settings.env_id)
+    return settings, start
+
+
+def _new_run(
+    env_id: str, policy: PolicyLike | None = None, **options: Any
+) -> tuple[Settings, Weights | None]:
+    """The settings of a run that has these options, and the weights that it starts from."""
+    name, own_class = (None, None) if policy is None else name_and_class(env_id, policy)
+    settings = choose(env_id, policy=name, own_class=own_class, **options)
+    start = _warm_start(settings)
+    if start and "width" not in options.get("tuning", {}):
+        settings = _as_wide_as(start, settings)
+    if own_class:
+        check_storable(make_policy(settings))
+    return settings, start
+
+
+def _make_callbacks(given: CallbackLike | list[CallbackLike] | None) -> list[BaseCallback]:
+    callbacks = []
+    for each in given if isinstance(given, list) else [] if given is None else [given]:
+        made: Any = each
+        if isinstance(each, str):
+            try:
+                made = import_named("callback", each)()
+            except TypeError as error:
+                raise InputError(f"the callback {each} must need no arguments: {error}") from error
+        elif callable(each) and not isinstance(each, type):
+            made = ConvertCallback(each)
+        if not isinstance(made, BaseCallback):
+            raise InputError(
+                f"a callback must be an instance of SB3's BaseCallback, not {made!r:.80}"
+            )
+        callbacks.append(made)
+    return callbacks
+
+
 def _warm_start(settings: Settings) -> Weights | None:
     if settings.init is None:
         return None
-    return read_weights(path_of(settings.env_id if settings.init == "ppo" else str(settings.init)))
+    start = read_weights(path_of(settings.env_id if settings.init == "ppo" else str(settings.init)))
+    policies = {start.settings.policy, settings.policy}
+    # A class of the user's may share its layers with any other, so there the shapes decide.
+    if len(policies) > 1 and not any(map(is_own, policies)):
+        raise InputError(
+            f"the weights of {settings.init} do not fit here: they are of the "
+            f"'{start.settings.policy}' policy, so give --policy {start.settings.policy}"
+        )
+    return start
 
 
 def _as_wide_as(start: Weights, settings: Settings) -> Settings:
@@ -154,14 +233,19 @@ def _as_wide_as(start: Weights, settings: Settings) -> Settings:
 
 def _carried_on(stored: Settings, given: dict[str, Any]) -> Settings:
     """A resumed run keeps its settings, but it may go on for longer."""
-    now = {name: value for name, value in given.items() if name not in ("steps", "tuning")}
+    now = {
+        name: value for name, value in given.items() if name not in ("steps", "policy", "tuning")
+    }
+    if "deals" in now:
+        now["deals"] = training_deals(now["deals"])
     for name, value in (now | dict(given.get("tuning", {}))).items():
         if (was := stored.by_name.get(name)) != value:
             raise InputError(
                 f"the run has {name}={was!r}, not {value!r}, and --resume may change only --steps; "
                 "to train on with other settings, start a new run from it with --init"
             )
-    return choose(**dataclasses.asdict(stored) | {"steps": given.get("steps", stored.steps)})
+    steps = {"steps": given.get("steps", stored.steps)}
+    return choose(**stored.to_json() | steps, own_class=stored.own_class)
 
 
 def _write_last_curve(folder: Path) -> None:

@@ -14,7 +14,8 @@ from typing import Any
 import torch
 from stable_baselines3.common.policies import BasePolicy
 
-from solitaire_agents.learning.settings import Settings, choose
+from solitaire_agents.learning.own_policies import PolicyLike, is_own, name_and_class
+from solitaire_agents.learning.settings import STORED_SETTINGS, Settings, choose
 from solitaire_agents.registry.descriptions import DESCRIPTIONS, description_of
 from solitaire_agents.storage.tensor_files import (
     check_format,
@@ -36,6 +37,9 @@ NETWORK = f"{POLICY}network."
 PHASES = ("env", "rollout", "update", "validation", "imitation")
 CURVE_COLUMNS = ("steps", "win_rate", "mean_score", *(f"{p}_seconds" for p in ("cpu", *PHASES)))
 
+# The user's classes that this process has written weights of, by the run or file and their name.
+_written_here: dict[tuple[Path, str], type[torch.nn.Module]] = {}
+
 
 @dataclasses.dataclass
 class Weights:
@@ -46,10 +50,12 @@ class Weights:
     # The settings and the last such row of each run that they started from, the oldest first.
     ancestors: list[dict[str, Any]]
     digest: str | None = None  # Of the file that they were read from.
+    own_loop: bool = False  # From `save_weights`: there is no curve, and most settings are unused.
 
     @property
     def lineage(self) -> list[dict[str, Any]]:
-        return [*self.ancestors, {"settings": dataclasses.asdict(self.settings), **self.curve[-1]}]
+        last = {"own_loop": True} if self.own_loop else self.curve[-1]
+        return [*self.ancestors, {"settings": self.settings.to_json(), **last}]
 
     @property
     def imitated(self) -> bool:
@@ -79,9 +85,10 @@ class Weights:
     def write(self, path: Path) -> None:
         about = {
             "format": FORMAT,
-            "settings": dataclasses.asdict(self.settings),
+            "settings": self.settings.to_json(),
             "curve": self.curve,
             "ancestors": self.ancestors,
+            "own_loop": self.own_loop,
         }
         arrays = {name: tensor.numpy() for name, tensor in self.tensors.items()}
         write_tensors(path, arrays, {METADATA_KEY: json.dumps(about)})
@@ -90,6 +97,36 @@ class Weights:
 def load_weights(policy: torch.nn.Module, source: str | os.PathLike[str]) -> None:
     """Start a policy or a raw network from a run's best weights, a file, or an env id's."""
     read_weights(path_of(source)).give_to(policy, source)
+
+
+def remember_class(path: Path, settings: Settings) -> None:
+    """Let this process load what it writes at `path` without being given the class again."""
+    if settings.own_class:
+        _written_here[path.resolve(), settings.policy] = settings.own_class
+
+
+def with_class(stored: Settings, source: Path, given: PolicyLike | None, option: str) -> Settings:
+    """The stored settings, with the class that they name if it is the user's.
+
+    `option` is how the command line names a class, for the advice.
+    """
+    name, own_class = stored.policy, None
+    if given is not None:
+        name, own_class = name_and_class(stored.env_id, given)
+    elif is_own(name):
+        places = source.resolve(), source.resolve().parent
+        known = [_written_here[at, name] for at in places if (at, name) in _written_here]
+        if not known:
+            raise InputError(
+                f"{source} needs the class {name}, and a file may not choose what code runs: if "
+                f"you trust that class, name it with {option}{name}, or as policy in Python"
+            )
+        own_class = known[0]
+    # The module may differ, as when a script's class is imported later.
+    class_names = name.rpartition(":")[2], own_class and own_class.__name__
+    if is_own(name) != is_own(stored.policy) or stored.policy.rpartition(":")[2] not in class_names:
+        raise InputError(f"{source} has policy={stored.policy!r}, not {name!r}")
+    return choose(**stored.to_json(), own_class=own_class)
 
 
 def path_of(source: str | os.PathLike[str]) -> Path:
@@ -119,7 +156,7 @@ def read_weights(source: Path) -> Weights:
     if METADATA_KEY not in read_metadata(path):
         raise InputError(
             f"{path} is a safetensors file, but not from solitaire train: "
-            "to play other weights, load them in an agent of your own"
+            "to play other weights, load them and write them with learning.save_weights"
         )
     arrays, metadata = read_tensors(path)
     about = read_json(metadata[METADATA_KEY], path)
@@ -127,6 +164,7 @@ def read_weights(source: Path) -> Weights:
     try:
         settings = read_settings(about, path)
         weights = Weights(settings, tensors, about["curve"], about["ancestors"], digest_of(path))
+        weights.own_loop = about.get("own_loop") is True
         _check_history(weights)
     except (LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged, or not from solitaire train: {error}") from None
@@ -157,7 +195,7 @@ def read_settings(about: Mapping[str, Any], path: Path) -> Settings:
         if ":" in about["settings"]["env_id"]:
             raise InputError("the env id has a module prefix")
         for name in about["settings"]:
-            one_of("the name of a setting", name, Settings.__annotations__)
+            one_of("the name of a setting", name, STORED_SETTINGS)
         return choose(**about["settings"])
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} has bad settings: {error}") from None

@@ -74,9 +74,15 @@ def origin_of(agent: object) -> Origin | None:
     return getattr(agent, _ORIGIN, None)
 
 
-def is_shipped(name: str | os.PathLike[str], env_id: str) -> bool:
-    """Whether the agent of this name, and its game, run this package's code alone."""
-    return is_shipped_game(env_id) and _find_factory(name, bare_id(env_id)).built_in
+def is_shipped(name: str | os.PathLike[str], env_id: str, agent: Agent) -> bool:
+    """Whether the agent that was made by this name, and its game, run this package's code alone."""
+    built_in = _find_factory(name, bare_id(env_id)).built_in
+    return built_in and is_shipped_game(env_id) and not has_own_policy(agent)
+
+
+def has_own_policy(agent: Agent) -> bool:
+    """Whether it is a built-in agent that plays with a policy class of the user's."""
+    return getattr(agent, "has_own_policy", False) is True
 
 
 def share_keywords(
@@ -144,26 +150,31 @@ def _find_factory(name: str | os.PathLike[str], env_id: str) -> _Factory:
     factories = GENERAL_AGENTS | dict(description_of(env_id).agents)
     if name in factories:
         return _Factory(name, pkgutil.resolve_name(factories[name]), built_in=True)
-    parts = _MODULE_AND_FACTORY.fullmatch(name)
-    if parts is None:
+    if not _MODULE_AND_FACTORY.fullmatch(name):
         raise InputError(
             f"there is no agent or run {name!r} for {env_id}; "
             f"use {', '.join(sorted(factories))}, the path of a trained run, or module:factory"
         )
-    return _Factory(name, _import_factory(*parts.groups()), built_in=False)
+    return _Factory(name, import_named("agent", name), built_in=False)
 
 
-def _import_factory(module_name: str, factory_name: str) -> Callable[..., Any]:
+def import_named(kind: str, name: str) -> Callable[..., Any]:
+    """The function or class that the user named as `module:name`, to serve as a `kind` of thing."""
+    parts = _MODULE_AND_FACTORY.fullmatch(name)
+    if parts is None or _PYTHON_FILE.fullmatch(name):
+        raise InputError(
+            f"name your {kind} as module:Class, such as mine:Mine in the folder of mine.py, "
+            f"not as {name!r}"
+        )
+    module_name, attribute = parts.groups()
     # An installed command, unlike `python`, does not look for modules in the current folder.
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
         module = importlib.import_module(module_name)
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"the agent {module_name}:{factory_name} cannot be imported: {error}"
-        ) from error
-    factory = getattr(module, factory_name, None)
-    if not callable(factory):
-        raise InputError(f"the module {module_name} has no function or class {factory_name}")
-    return factory
+        raise InputError(f"the {kind} {name} cannot be imported: {error}") from error
+    found = getattr(module, attribute, None)
+    if not callable(found):
+        raise InputError(f"the module {module_name} has no function or class {attribute}")
+    return found

@@ -174,11 +174,39 @@ def test_another_file_is_never_overwritten(content, out):
 
 
 @pytest.mark.parametrize(
+    ("deals", "games", "numbers"),
+    [
+        ((7, 3), None, [7, 8, 9]),
+        ((7, 3), 2, [7, 8]),
+        ([7, 3], None, [7, 3]),
+        (np.array([9, 2**40, 1]), None, [9, 2**40, 1]),
+        (range(4, 0, -2), None, [4, 2]),
+        ("train", 2, [2**32, 2**32 + 1]),
+    ],
+)
+def test_chosen_deals_are_played_and_resumed(deals, games, numbers, out):
+    result = evaluate("greedy", POKER, games, deals=deals, out=out)
+    alone = [evaluate("greedy", POKER, 1, first_deal=deal).mean_score for deal in numbers]
+    assert [(game.deal, game.score) for game in read_games(out)] == [
+        *zip(numbers, alone, strict=True)
+    ]
+    assert (result.games, result.first_deal) == (len(numbers), numbers[0])
+    assert evaluate("greedy", POKER, games, deals=deals, out=out).resumed == len(numbers)
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"games": 0}, "games must be"),
         ({"games": 1_000_001}, "games must be .* to 1,000,000"),
-        ({"deals": "train"}, "deals must be one of 'test', 'validation'"),
+        ({"deals": "testing"}, "deals must be one of 'train', 'validation', 'test', a tuple"),
+        ({"deals": []}, "deals must be one of"),
+        ({"deals": (1, 2, 3)}, "deals must be one of"),
+        ({"deals": (5, 0)}, "count of deals must be"),
+        ({"deals": [4, -1]}, "deal must be"),
+        ({"deals": range(-1, 4)}, "deal must be"),
+        ({"deals": [4, 5, 4]}, "repeats deal 4"),
+        ({"deals": [4, 5], "games": 3}, "games must be .* to 2"),
         ({"deals": "test", "first_deal": 3}, "only one of"),
         ({"first_deal": -1}, "first deal must be"),
         ({"first_deal": 2**63 - 1, "games": 2}, "games must be"),

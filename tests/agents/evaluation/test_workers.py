@@ -195,3 +195,37 @@ def test_an_agent_sent_to_ray_can_write_to_its_arrays(address, ray_env, tmp_path
     output = subprocess.check_output(command, env=ray_env, cwd=tmp_path, text=True, timeout=600)
     score = evaluate(lambda observation, mask: mask.argmax(), POKER, 1).mean_score
     assert output.split() == [str(score)] * 2
+
+
+STUDY = """
+env_id = "PokerSlide-v0"
+seeds = 1
+games = 4
+steps = 64
+validation_games = 2
+n_envs = 2
+[variants.mine]
+policy = "on_ray:Mine"
+"""
+
+
+@pytest.mark.slow
+def test_a_study_on_ray_has_the_results_of_one_process(ray_env, tmp_path, monkeypatch, solitaire):
+    pytest.importorskip("sb3_contrib")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("on_ray.py").write_text("from stable_baselines3.ppo import MlpPolicy as Mine")
+    Path("study.toml").write_text(STUDY)
+    status, here, _ = solitaire("experiment", "study.toml", "--out=here")
+    command = [
+        *SOLITAIRE,
+        "experiment",
+        "study.toml",
+        "--out=there",
+        "--ray",
+        ray_env["RAY_ADDRESS"],
+    ]
+    assert (status, subprocess.check_output(command, env=ray_env, text=True, timeout=600)) == (
+        0,
+        here,
+    )

@@ -37,7 +37,8 @@ class SpiderRawNetwork(nn.Module):
 
     def __init__(self, width: int = 64) -> None:
         super().__init__()
-        half = checked_width(width) // 2
+        self.width = checked_width(width)
+        half = self.width // 2
         self.register_buffer("relations", relation_table(), persistent=False)
         self.register_buffer("nearer", torch.ones(DEPTH, DEPTH).triu(1), persistent=False)
         self.register_buffer("one_hot", torch.eye(KING + 1), persistent=False)
