@@ -6,8 +6,8 @@ digest. Any other is played again, and must come out the same, action for action
 
 import contextlib
 import itertools
-from pathlib import Path
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from solitaire_agents.evaluation.agent_spec import AgentSpec
 from solitaire_agents.evaluation.fingerprint import fingerprint
