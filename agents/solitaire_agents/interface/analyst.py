@@ -67,7 +67,7 @@ class Analyst(Protocol):
         """
 
     def estimate(self, observations: Row) -> NDArray[np.float64]:
-        """Quick values of a batch of openings, for the luck of the cards that a game begins with."""
+        """Quick values of a batch of openings, for the luck of a game's first cards."""
 
     def stage(self, observation: Row) -> int:
         """The position's place in `scale.stages`."""
