@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from solitaire_envs.drawing.stand_ins import ERROR_HANDLER
     from solitaire_envs.drawing.terminal import Screen, rows_free
     from solitaire_envs.formats.decks import load_deck, read_deck, tidy_deck
+    from solitaire_envs.formats.position_lines import words_of
+    from solitaire_envs.formats.written import card_of, read_text
     from solitaire_envs.registry.notations import notation_for
 
 __all__ = [
@@ -31,6 +33,7 @@ __all__ = [
     "MissingExtraError",
     "Screen",
     "bare_id",
+    "card_of",
     "deal_number",
     "finite_number",
     "flag",
@@ -42,10 +45,12 @@ __all__ = [
     "positive_number",
     "read_deck",
     "read_states",
+    "read_text",
     "rows_free",
     "tidy_deck",
     "whole_number",
     "words",
+    "words_of",
 ]
 
 # These load numba or rich, which `import solitaire_agents` does without.
@@ -58,6 +63,9 @@ _LAZY = {
     "load_deck": "formats.decks:load_deck",
     "read_deck": "formats.decks:read_deck",
     "tidy_deck": "formats.decks:tidy_deck",
+    "words_of": "formats.position_lines:words_of",
+    "card_of": "formats.written:card_of",
+    "read_text": "formats.written:read_text",
     "notation_for": "registry.notations:notation_for",
 }
 

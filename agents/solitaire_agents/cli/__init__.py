@@ -23,7 +23,9 @@ COMMANDS = (
     "watch",
     "play",
     "replay",
+    "review",
     "hint",
+    "follow",
     "solve",
 )
 USER_MISTAKE = 2

@@ -24,6 +24,13 @@ Effort = Annotated[
     float | None,
     typer.Option("--effort", help="How long an agent that searches thinks; 1 unless given."),
 ]
+ReviewEffort = Annotated[
+    float | None,
+    typer.Option("--effort", help="How hard games are analysed: Spider 0.25, Poker Slide 8."),
+]
+ReviewJobs = Annotated[
+    int, typer.Option("--jobs", help="How many processes analyse games; -1 for one a core.")
+]
 Objective = Annotated[
     str | None,
     typer.Option("--objective", help="What the Poker Slide planner plays for: win or points."),

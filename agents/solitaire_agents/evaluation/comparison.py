@@ -68,6 +68,7 @@ class Comparison:
         deals: the paired games on each set of deals.
         decks: the paired games on given decks.
         warnings: a sentence for each conclusion that the figures do not support.
+        adjusted: from `compare_adjusted`, the same as `win_rate` for results less their luck.
     """
 
     rules: dict[str, Any]
@@ -79,6 +80,7 @@ class Comparison:
     deals: dict[str, DealSpan] = dataclasses.field(default_factory=dict)
     decks: int = 0
     warnings: list[str] = dataclasses.field(default_factory=list)
+    adjusted: Difference | None = None
 
 
 def compare(a: FilePath, b: FilePath) -> Comparison:
@@ -190,9 +192,7 @@ def _win_difference(a: list[int], b: list[int]) -> Difference:
 
 
 def _score_difference(a: list[int], b: list[int], game: GameDescription) -> Difference:
-    bounds = game.scores and (game.scores[0] - game.scores[1], game.scores[1] - game.scores[0])
-    reach = game.score_reach and (max(game.score_reach), max(game.score_reach))
-    return _difference(a, b, intervals.mean_interval(_gaps(a, b), bounds, reach))
+    return _difference(a, b, intervals.gap_interval(_gaps(a, b), game.scores, game.score_reach))
 
 
 def _gaps(a: list[int], b: list[int]) -> Counter[int]:

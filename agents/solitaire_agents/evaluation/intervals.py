@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import scipy  # Loads `scipy.stats` on first use, which takes a second.
@@ -14,12 +15,12 @@ MIN_UNBOUNDED_SIZE = 10
 Interval = tuple[float, float]
 
 
-def mean(values: Counter[int]) -> float:
+def mean(values: Counter[Any]) -> float:
     return sum(value * count for value, count in values.items()) / values.total()
 
 
 def mean_interval(
-    values: Counter[int], bounds: tuple[int, int] | None, reach: tuple[int, int] | None = None
+    values: Counter[Any], bounds: tuple[int, int] | None, reach: tuple[int, int] | None = None
 ) -> Interval | None:
     """Owen's empirical likelihood interval, with one value added to stand for those not seen.
 
@@ -40,6 +41,14 @@ def mean_interval(
     return floor + _lower_limit(seen - floor, counts), ceiling - _lower_limit(
         ceiling - seen, counts
     )
+
+
+def gap_interval(
+    gaps: Counter[Any], bounds: tuple[int, int] | None, reach: tuple[int, int] | None = None
+) -> Interval | None:
+    """`mean_interval` for the differences between two values that each have those bounds."""
+    span = bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0])
+    return mean_interval(gaps, span, reach and (max(reach), max(reach)))
 
 
 def _lower_limit(values: NDArray[np.float64], counts: NDArray[np.float64]) -> float:

@@ -7,7 +7,7 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from solitaire_agents.evaluation.agent_spec import AgentSpec
 from solitaire_agents.evaluation.player import Job, Played, Player, play_in_worker
@@ -16,6 +16,9 @@ from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import whole_number
 
 MAX_JOBS = 1024
+
+Task = TypeVar("Task")
+Done = TypeVar("Done")
 
 
 class Workers(NamedTuple):
@@ -57,6 +60,14 @@ def _play_here(
 def _play_with_joblib(
     jobs: int, reuse_workers: bool, job: Job, batches: Iterable[Sequence[int]]
 ) -> Generator[Played, None, None]:
+    key = None if reuse_workers else job.key
+    yield from in_workers(jobs, functools.partial(play_in_worker, job), batches, key)
+
+
+def in_workers(
+    jobs: int, function: Callable[[Task], Done], tasks: Iterable[Task], key: object = None
+) -> Generator[Done, None, None]:
+    """`map` in processes that end with this one. They are kept for the next call with that key."""
     import joblib
 
     parallel = joblib.Parallel(
@@ -66,9 +77,9 @@ def _play_with_joblib(
         max_nbytes=None,  # Or an agent's large arrays would arrive read-only.
         initializer=exit_with_parent,
         # joblib keeps its workers until these change, and with them a user's module as it was.
-        initargs=(_parent_pipe(os.getpid())[0], None if reuse_workers else job.key),
+        initargs=(_parent_pipe(os.getpid())[0], key),
     )
-    yield from parallel(joblib.delayed(play_in_worker)(job, deals) for deals in batches)
+    yield from parallel(map(joblib.delayed(function), tasks))
 
 
 @functools.cache

@@ -39,6 +39,24 @@ class Scale(NamedTuple):
     review_effort: float
 
 
+class Pile(NamedTuple):
+    """Cards on a review's page. Lengths are in card widths, from the top left; a card is 1.4 tall.
+
+    Attributes:
+        x: where its left edge is.
+        y: where its top is.
+        cards: their codes, covered card first. `None` if it is only a label, with no place for any.
+        label: a word or two, above it.
+        height: the room in which its cards fan out downwards; 0 to show only the last.
+    """
+
+    x: float
+    y: float
+    cards: tuple[int, ...] | None
+    label: str = ""
+    height: float = 0
+
+
 class Analyst(Protocol):
     """Values positions from what a player sees. It is made as `Class(env_id, effort=...)`.
 
@@ -71,3 +89,6 @@ class Analyst(Protocol):
 
     def stage(self, observation: Row) -> int:
         """The position's place in `scale.stages`."""
+
+    def piles(self, observation: Row) -> list[Pile]:
+        """How a review's page draws the position. Every position has the same places."""

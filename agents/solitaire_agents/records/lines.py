@@ -80,6 +80,12 @@ class Header:
         return {"env_id": self.env_id} | given
 
     @property
+    def rule_options(self) -> dict[str, Any]:
+        """Those of `rules` that change what is legal, as a `Simulator` takes them."""
+        options = load_game(self.env_id).rules
+        return {name: value for name, value in self.rules.items() if name in options}
+
+    @property
     def open_cards(self) -> bool:
         """Whether the observations held the hidden cards."""
         return self.env_kwargs.get("open_cards", False)

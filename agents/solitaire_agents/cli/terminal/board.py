@@ -1,4 +1,4 @@
-"""One game on show, for `solitaire watch`, `play`, `replay`, `hint` and `solve`."""
+"""One game on show, for `solitaire watch`, `play`, `replay`, `hint`, `follow` and `solve`."""
 
 import math
 import secrets
@@ -95,8 +95,12 @@ class Board:
         if self.info["illegal"]:
             parts.append(f"action {self.actions[-1]} is illegal")
         caption = Text.styled(" " + " · ".join(parts), words.FAINT)
-        board = self._game.board(rows_free(ROWS_AROUND), self.counts_from)
-        return Text("\n").join([caption, words.in_suits(board, self.suits)])
+        return Text("\n").join([caption, self.drawing(ROWS_AROUND)])
+
+    def drawing(self, rows_around: int) -> Text:
+        """The position, in what is left of the terminal's height."""
+        board = self._game.board(rows_free(rows_around), self.counts_from)
+        return words.in_suits(board, self.suits)
 
 
 def _drawn(header: Header, position: Position) -> States:

@@ -29,9 +29,9 @@ class MoveList:
         line = {"moves": self._moves, "actions": self._board.actions, "descriptions": descriptions}
         print(json.dumps(others | line | {"counts_from": self._board.counts_from}))
 
-    def print_table(self, *assumptions: str) -> None:
+    def print_table(self, *assumptions: str, value: str | None = None) -> None:
         numbering = notation_for(self._board.header.env_id, self._board.counts_from).numbering
-        print(*assumptions, numbering, "", sep="\n")
+        print(*assumptions, numbering, *filter(None, [value]), "", sep="\n")
         width = max(map(len, self._moves), default=0)
         for move, description in zip(self._moves, self._descriptions, strict=True):
             print(f"{move:<{width}}   {description}")

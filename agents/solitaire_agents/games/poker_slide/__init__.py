@@ -35,7 +35,7 @@ TRAINING: dict[str, dict[str, Any]] = {
 DESCRIPTIONS = {
     "PokerSlide-v0": GameDescription(
         agents=AGENTS,
-        analyst=f"{__name__}.analyst:PokerSlideAnalyst",
+        analyst=f"{__name__}.analyst.analyst:PokerSlideAnalyst",
         policies=POLICIES,
         networks=(f"{__name__}.raw:PokerSlideRawNetwork",),
         weights=Path(__file__).parent / "policy" / "weights" / "PokerSlide-v0.safetensors",

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 from solitaire_agents.games.spider.analyst.advice import Adviser, Goal
 from solitaire_agents.games.spider.analyst.calibration import calibrated, load_calibration
 from solitaire_agents.games.spider.analyst.outcomes import Chance, Outcomes
+from solitaire_agents.games.spider.analyst.picture import piles_of
 from solitaire_agents.games.spider.analyst.routes import tidy
 from solitaire_agents.games.spider.analyst.tables import KnownTable, Move
 from solitaire_agents.games.spider.planner.agent import MAX_EFFORT
 from solitaire_agents.games.spider.planner.config import Config
 from solitaire_agents.games.spider.planner.planner import Planner
 from solitaire_agents.games.spider.planner.value.weights import chosen_weights, load_weights
-from solitaire_agents.interface.analyst import MAX_LINES, Line, Row, Scale
+from solitaire_agents.interface.analyst import MAX_LINES, Line, Pile, Row, Scale
 from solitaire_envs.cards import suit_count
 from solitaire_envs.for_agents import load_game, positive_number
 from solitaire_envs.game import refuse_fault
@@ -104,6 +105,9 @@ class SpiderAnalyst:
 
     def stage(self, observation: Row) -> int:
         return DEALS - int(CARDS.split(observation)["deals_left"])
+
+    def piles(self, observation: Row) -> list[Pile]:
+        return piles_of(observation)
 
     def _read(self, observation: Row) -> KnownTable:
         refuse_fault(FAULTS, self._planner.read(CARDS.records(observation[None])))

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_agents.games.poker_slide.analyst.picture import piles_of
 from solitaire_agents.games.poker_slide.planner.agent import GAME, MAX_EFFORT, OBJECTIVES
 from solitaire_agents.games.poker_slide.planner.planner import (
     CANDIDATE_ACTIONS,
@@ -11,7 +12,7 @@ from solitaire_agents.games.poker_slide.planner.planner import (
 )
 from solitaire_agents.games.poker_slide.planner.search import ends_turn
 from solitaire_agents.games.poker_slide.planner.value.weights import shipped_weights
-from solitaire_agents.interface.analyst import MAX_LINES, Line, Row, Scale
+from solitaire_agents.interface.analyst import MAX_LINES, Line, Pile, Row, Scale
 from solitaire_envs.cards import FIRST_CARD
 from solitaire_envs.for_agents import one_of, positive_number, read_states
 from solitaire_envs.game import Array
@@ -84,6 +85,9 @@ class PokerSlideAnalyst:
 
     def stage(self, observation: Row) -> int:
         return (STOCK - int(CARDS.split(observation)["turns_left"])) // TURNS_PER_STAGE
+
+    def piles(self, observation: Row) -> list[Pile]:
+        return piles_of(_tables(observation[None])[0])
 
     def _action_values(self, observation: Row, mask: Row) -> tuple[NDArray[np.float64], int]:
         """And the planner's choice, whose value is the highest."""

@@ -1,0 +1,1 @@
+"""`solitaire follow`: a game whose hidden cards only the player can turn up."""

@@ -1,0 +1,1 @@
+"""Values and advice for any Poker Slide position."""
