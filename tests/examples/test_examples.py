@@ -12,6 +12,7 @@ TIANSHOU = ROOT / ".venv-tianshou"
 # For each example: its arguments, and what must hold of the scores that it prints.
 RUNS = {
     "curriculum.py": (["8000"], lambda near, further, far, whole: further > 70 > whole),
+    "distil_values.py": (["--games=6", "--epochs=10"], lambda before, after: after > 1.5 * before),
     "own_agent.py": ([], lambda suit_sorter, first_legal: suit_sorter > 60 > 20 > first_legal),
     "random_loop.py": ([], lambda one, mean: 12 < mean < 17),
     "train_cleanrl.py": (["--steps=100000", "--envs=64", "--games=50"], lambda mean: mean > 4),

@@ -88,7 +88,9 @@ class Reviewer:
         masks = self._simulator.from_observations(seen, seed=0).masks
         result = result_of(analyst.scale, game)
         unfinished = positions.masks[-1].any()
-        forfeited = max(analyst.advise(seen[-1], masks[-1]).value - result, 0) if unfinished else 0
+        forfeited = (
+            max(analyst.best_line(seen[-1], masks[-1]).value - result, 0) if unfinished else 0
+        )
 
         decisions: list[Decision] = []
         for step in reversed(lucks):
@@ -101,7 +103,7 @@ class Reviewer:
                 played = max(played, decisions[-1].value)
             loss = max(value - played, 0.0)
             is_mistake = loss >= analyst.scale.mistake
-            better = analyst.advise(seen[step], masks[step]) if is_mistake else None
+            better = analyst.best_line(seen[step], masks[step]) if is_mistake else None
             stage = analyst.stage(seen[step])
             decisions.append(Decision(step, stage, played + loss, loss, lucks[step], better))
         opening_luck = self._opening_luck(game, positions)

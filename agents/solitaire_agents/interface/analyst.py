@@ -72,8 +72,11 @@ class Analyst(Protocol):
         The first line has the highest value of any action.
         """
 
+    def best_line(self, observation: Row, mask: Row) -> Line:
+        """The first line of `analyse`, at less cost. Asked afresh after each action, it ends."""
+
     def advise(self, observation: Row, mask: Row) -> Line:
-        """The line to play. Asked again after each of its actions, it never goes in a circle."""
+        """The line for a person: the best, unless another is likelier to win."""
 
     def judge(self, observation: Row, mask: Row, action: int) -> tuple[float, float] | None:
         """The values of the position and of a legal action; `None` if that can be taken back."""

@@ -10,8 +10,10 @@ import pytest
 
 from harness import POKER_SLIDE, stacked
 from harness.positions import label, relabelled, written
-from solitaire_agents import make
-from solitaire_agents.registry import factories
+from solitaire_agents import Line, analyse, evaluate
+from solitaire_agents.interface.analyst import Scale
+from solitaire_agents.records import read_games
+from solitaire_agents.registry import analysts, factories
 from solitaire_agents.solution import Solution
 from solitaire_envs import deck, text
 
@@ -42,22 +44,41 @@ def answer(solitaire, *arguments):
 def test_a_hint_is_the_planners_play_as_far_as_a_new_card(solitaire, saved, env_id, before):
     env = gym.make(env_id, obs_type="cards").unwrapped
     env.reset(options={"deal": 3})
-    observation, *_, info = [env.step(action) for action in before][-1]
-    planner, hidden = make("planner", env_id, effort=0.05), env.hidden_cards()
-    moves, actions = [], []
-    while np.array_equal(env.hidden_cards(), hidden):
-        actions += planner.act(observation[None], info["action_mask"][None]).tolist()
-        moves.append(text.move_name(env_id, observation, actions[-1]))
-        observation, *_, info = env.step(actions[-1])
-    assert len(actions) > 1
+    observation, *_ = [env.step(action) for action in before][-1]
+    found = analyse(env_id, observation[None], effort=0.05)
+    (best, *others), hidden, moves = found.lines[0], env.hidden_cards(), []
+    for action in (actions := best.actions):
+        assert np.array_equal(env.hidden_cards(), hidden)
+        moves.append(text.move_name(env_id, observation, action))
+        observation, *_ = env.step(action)
+    assert len(actions) > 1 and others and not np.array_equal(env.hidden_cards(), hidden)
+    points = ["--objective=points"] * (env_id == POKER_SLIDE)
 
     for open_cards in (False, False, True):
         position = saved(written(env_id, open_cards, before, deal=3))
-        hint = answer(solitaire, "hint", env_id, "--position", position, *QUICK)
-        assert (hint["moves"], hint["actions"]) == (moves, actions)
-    shown = solitaire("hint", env_id, "--position", position, *QUICK)[1]
-    *lines, last = shown.split("\n\n")[1].splitlines()
+        hint = answer(solitaire, "hint", env_id, "--position", position, *QUICK, *points)
+        assert (hint["moves"], hint["actions"], hint["value"]) == (moves, actions, found.values[0])
+        assert [Line(each["actions"], each["value"]) for each in hint["alternatives"]] == others
+    shown = solitaire("hint", env_id, "--position", position, *QUICK, *points)[1]
+    said, table, alternatives = shown.split("\n\n")
+    assert said.endswith(f": {best.value:{'.1%' if env_id == SPIDER else '.1f'}}")
+    assert hint["alternatives"][0]["moves"][0] in alternatives.splitlines()[1]
+    *lines, last = table.splitlines()
     assert [line.split("  ")[0] for line in lines] == moves and "a new card" in last
+
+
+@pytest.mark.slow
+def test_a_poker_slide_hint_plays_for_a_win_that_is_in_doubt(solitaire, saved):
+    record = saved("")
+    record.unlink()
+    evaluate("greedy", POKER_SLIDE, 12, deals="validation", out=record)
+    hints = []
+    for game in list(read_games(record)):
+        position = saved(written(POKER_SLIDE, False, game.actions[:-3], deal=game.deal))
+        game = "hint", POKER_SLIDE, "--position", position
+        hints.append((answer(solitaire, *game), answer(solitaire, *game, "--objective=points")))
+    differing = [(win, points) for win, points in hints if win["value"] < points["value"]]
+    assert differing and all("plays for a win" in win["assumptions"][-1] for win, _ in differing)
 
 
 def test_a_hint_is_in_the_users_suits(solitaire, saved):
@@ -147,7 +168,7 @@ def test_a_position_with_every_card_is_watched_as_its_deal_is(solitaire, saved):
 
 
 def player_of(monkeypatch, *actions):
-    """Stands in for the planner, the solver and the agent on show."""
+    """Stands in for the planner, its analyst, the solver and the agent on show."""
 
     class Scripted:
         def __init__(self, *arguments):
@@ -159,6 +180,15 @@ def player_of(monkeypatch, *actions):
         def solve(self, observation):
             return Solution(self._actions, False)
 
+        scale = Scale("win", (), 0, 1)
+
+        def advise(self, observation, mask):
+            return Line(self._actions, 1.0)
+
+        def analyse(self, observation, mask):
+            return None, []
+
+    monkeypatch.setattr(analysts, "make_analyst", Scripted)
     for factory in ("make", "make_from"):
         monkeypatch.setattr(factories, factory, Scripted)
 

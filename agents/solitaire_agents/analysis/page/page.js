@@ -138,7 +138,7 @@ function drawWords(line, at, decision) {
   const instead = `In place of ${data.game.moves[step]?.[0]}, which lost ${amount(decision?.loss ?? 0)}.`;
   byId("verdict").replaceChildren(...(inBetter ? [instead] : verdict));
   const count = `${Math.min(at + 1, line.moves.length)} of ${line.moves.length}`;
-  byId("place").textContent = inBetter ? `Better line, ${count}` : move ? `Move ${count}` : "The end";
+  byId("place").textContent = inBetter ? `Better: ${count}` : move ? `Move ${count}` : "The end";
   byId("value").textContent = amount(values[step]);
   byId("better").hidden = !decision?.better;
   byId("try").textContent = inBetter ? "Back to the game" : "Show better";

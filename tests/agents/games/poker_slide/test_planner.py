@@ -216,7 +216,9 @@ def test_roll_outs_of_the_last_card_but_one_find_the_best_play(game, remembered_
     cards, actions = deck(POKER, VALIDATION + game), random.Random(game).choices(range(20), k=22)
     actions = [80, 20, 80, 40, 80, 60, *actions]
     starts, candidates = both_orientations(table_of(start(cards, actions)[1])), np.arange(16)
-    best = rollouts.best_by_rollouts(storage.shipped_weights(), starts, candidates, 100, lambda *_: None)
+    best = rollouts.best_by_rollouts(
+        storage.shipped_weights(), starts, candidates, 100, lambda *_: None
+    )
     values = [expected(follow(cards, actions), float, action) for action in range(16)]
     assert values[best] == max(values) > min(values)
 

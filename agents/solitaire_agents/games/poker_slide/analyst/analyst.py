@@ -47,24 +47,28 @@ class PokerSlideAnalyst:
         self._for_points = Planner(weights, effort, to_win=False)
         self._for_luck = Planner(weights, LUCK_EFFORT * effort, to_win=False)
         to_win = one_of("objective", objective, OBJECTIVES) == "win"
-        self._when_in_doubt = Planner(weights, effort, to_win)
+        self._to_win = Planner(weights, effort, to_win=True) if to_win else None
         self._simulator = Simulator(env_id, obs_type="cards")
 
     def analyse(self, observation: Row, mask: Row) -> tuple[NDArray[np.float64], list[Line]]:
-        values, best = self._action_values(observation, mask)
+        values, best = self._action_values(observation, mask, np.flatnonzero(mask).tolist())
         others = [a for a in np.argsort(-values, kind="stable").tolist() if mask[a] and a != best]
         firsts = [best, *others][:MAX_LINES]
         return values, [self._line(self._for_points, observation, a, values[a]) for a in firsts]
 
+    def best_line(self, observation: Row, mask: Row) -> Line:
+        values, best = self._action_values(observation, mask, [])
+        return self._line(self._for_points, observation, best, values[best])
+
     def advise(self, observation: Row, mask: Row) -> Line:
-        (values, action), planner = self._action_values(observation, mask), self._for_points
-        if values[action] < SAFE_VALUE:
-            planner = self._when_in_doubt
-            action = planner.choose(_tables(observation[None])[0], mask != 0)
-        return self._line(planner, observation, action, values[action])
+        values, (best, *_) = self.analyse(observation, mask)
+        if self._to_win is None or best.value >= SAFE_VALUE:
+            return best
+        action = self._to_win.choose(_tables(observation[None])[0], mask != 0)
+        return self._line(self._to_win, observation, action, values[action])
 
     def judge(self, observation: Row, mask: Row, action: int) -> tuple[float, float]:
-        values, best = self._action_values(observation, mask)
+        values, best = self._action_values(observation, mask, [action])
         return float(values[best]), float(values[action])
 
     def luck(self, before: Row, action: int, after: Row) -> float | None:
@@ -89,10 +93,12 @@ class PokerSlideAnalyst:
     def piles(self, observation: Row) -> list[Pile]:
         return piles_of(_tables(observation[None])[0])
 
-    def _action_values(self, observation: Row, mask: Row) -> tuple[NDArray[np.float64], int]:
-        """And the planner's choice, whose value is the highest."""
+    def _action_values(
+        self, observation: Row, mask: Row, valued: list[int]
+    ) -> tuple[NDArray[np.float64], int]:
+        """Those of the `valued` actions at least; and the planner's choice, which is highest."""
         planner, regrets = self._for_points, np.full(ACTIONS, np.inf)
-        best = planner.choose(_tables(observation[None])[0], mask != 0, value_all=True)
+        best = planner.choose(_tables(observation[None])[0], mask != 0, valued)
         np.minimum.at(regrets, CANDIDATE_ACTIONS, planner.regrets)
         regrets[best] = 0
         return np.where(mask, planner.value - regrets, np.nan), best

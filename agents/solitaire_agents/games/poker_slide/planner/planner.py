@@ -1,6 +1,7 @@
 """The choice of one play: ever deeper searches of ever fewer candidates, within a budget."""
 
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -105,11 +106,12 @@ class Planner:
         # By the last search that compared each candidate: how far it was behind the best there.
         self.regrets = np.zeros(len(CANDIDATE_ACTIONS))
         self.value = 0.0  # Of the best candidate, by the last search.
+        self._looked_ahead = False  # If so, a search that draws no card counts for nothing.
 
-    def choose(self, table: Table, allowed: NDArray[np.bool_], value_all: bool = False) -> int:
+    def choose(self, table: Table, allowed: NDArray[np.bool_], valued: Sequence[int] = ()) -> int:
         """The best of the allowed actions, whatever the order of the table's stock.
 
-        With `value_all`, every allowed candidate gets a regret, and not only the promising ones.
+        The `valued` actions get a regret too, however poor they look.
         """
         starts, unseen = both_orientations(table), int(table["turns_left"]) - 1
         starts["stock"][:, STOCK - unseen :].sort()
@@ -122,11 +124,13 @@ class Planner:
         ratings = np.where(allowed[CANDIDATE_ACTIONS], self.ratings, UNRATED)
         if ratings.max() == UNRATED:
             raise InputError("a mask allows no action that is legal in its observation")
-        self.regrets[:] = np.inf
+        self.regrets[:], self._looked_ahead = np.inf, False
         if breadth.exact:
             return int(self._rank(starts, np.flatnonzero(ratings[:ACTIONS] > UNRATED), unseen)[0])
-        if value_all:
-            self._rank(starts, np.flatnonzero(ratings > UNRATED), 0)
+        if len(valued):
+            # One card ahead, because the ratings were learned on good play and underrate the rest.
+            wanted = np.isin(CANDIDATE_ACTIONS, valued) | (ratings == ratings.max())
+            self._rank(starts, np.flatnonzero(wanted), 1)
         candidates = np.flatnonzero(ratings > ratings.max() - CANDIDATE_MARGIN)
         if not self._rolls_out(unseen, ratings.max()):
             return int(CANDIDATE_ACTIONS[self._deepen(starts, candidates, unseen)])
@@ -136,8 +140,9 @@ class Planner:
         best = best_by_rollouts(self._weights, starts, candidates, budget, self._note)
         return int(CANDIDATE_ACTIONS[best])
 
-    def _note(self, candidates: Candidates, values: Values) -> None:
-        if len(candidates):
+    def _note(self, candidates: Candidates, values: Values, looks_ahead: bool = True) -> None:
+        if len(candidates) and looks_ahead >= self._looked_ahead:
+            self._looked_ahead = looks_ahead
             self.value = float(values.max())
             self.regrets[candidates] = self.value - values
 
@@ -167,6 +172,6 @@ class Planner:
         values = np.empty(len(candidates))
         work = self._weights, SHAPES, self._search, self._tables, self._nodes
         if _search_root(*work, starts, candidates, depth, limit, self.ratings, values):
-            self._note(candidates, values)
+            self._note(candidates, values, depth > 0)
             return candidates[np.argsort(-values, kind="stable")]
         return candidates

@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_agents.games.spider.analyst.outcomes import REMEMBERED
-from solitaire_agents.games.spider.analyst.routes import needed_for_last, short_way, tidy
+from solitaire_agents.games.spider.analyst.routes import REMEMBERED, Routes, needed_for_last
 from solitaire_agents.games.spider.analyst.tables import KnownTable, Move
 from solitaire_agents.games.spider.planner.candidates import MAX_MOVES, Candidate
 from solitaire_agents.games.spider.planner.plan import Plan
-from solitaire_agents.games.spider.planner.planner import Planner
 from solitaire_agents.games.spider.planner.tree import BEFORE_DEAL
 from solitaire_agents.games.spider.planner.workspace import plan_candidate
 from solitaire_agents.interface.analyst import MAX_LINES
@@ -34,15 +32,16 @@ class Goal(NamedTuple):
 
 
 class Adviser:
-    def __init__(self, planner: Planner, effort: float) -> None:
-        self._planner, self._effort = planner, effort
+    def __init__(self, routes: Routes, effort: float) -> None:
+        self._routes, self._planner, self._effort = routes, routes.planner, effort
+        self.first_commitment = functools.lru_cache(1)(self._first_commitment)
         self._decided = functools.lru_cache(REMEMBERED)(self._decide)
 
     def goals(self, table: KnownTable, breadth: int = 1) -> list[Goal]:
         """The planner's candidates, best first."""
         if table.uncovered or table.is_won:
             return [Goal(table, False, [])]
-        tidiest, keys = tidy(self._planner, table, breadth)
+        tidiest, keys = self._routes.tidy(table, breadth)
         return [
             goal._replace(keys=keys + goal.keys[1:]) if goal.keys else goal
             for goal in self._decided(tidiest)
@@ -51,7 +50,7 @@ class Adviser:
     def way(self, table: KnownTable, goal: Goal, breadth: int = 1) -> list[Move]:
         if not goal.keys:
             return []
-        moves = short_way(self._planner, table, goal.keys, breadth)
+        moves = self._routes.short_way(table, goal.keys, breadth)
         return needed_for_last(moves) if goal.table.uncovered else moves
 
     def advice(self, table: KnownTable) -> tuple[list[Move], Goal]:
@@ -60,6 +59,14 @@ class Adviser:
                 return found
         goal = self.goals(table)[0]
         return self.way(table, goal), goal
+
+    def _first_commitment(self, table: KnownTable) -> KnownTable | None:
+        """Where the first move to the best goal that cannot be taken back leads, once tidied."""
+        for move in self.way(table, self.goals(table)[0]):
+            reversible, table = table.can_take_back(move), table.after([move])
+            if not reversible:
+                return self._routes.tidy(table)[0]
+        return None
 
     def actions(self, table: KnownTable, moves: list[Move], deals: bool) -> list[int]:
         """The env's actions for the moves. With none to make and no deal, they give up."""

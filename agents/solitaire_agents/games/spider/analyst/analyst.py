@@ -9,7 +9,7 @@ from solitaire_agents.games.spider.analyst.advice import Adviser, Goal
 from solitaire_agents.games.spider.analyst.calibration import calibrated, load_calibration
 from solitaire_agents.games.spider.analyst.outcomes import Chance, Outcomes
 from solitaire_agents.games.spider.analyst.picture import piles_of
-from solitaire_agents.games.spider.analyst.routes import tidy
+from solitaire_agents.games.spider.analyst.routes import Routes
 from solitaire_agents.games.spider.analyst.tables import KnownTable, Move
 from solitaire_agents.games.spider.planner.agent import MAX_EFFORT
 from solitaire_agents.games.spider.planner.config import Config
@@ -49,11 +49,12 @@ class SpiderAnalyst:
         path = chosen_weights(suits, weights)
         self._planner = Planner(suits, load_weights(path), Config())
         self._calibration = load_calibration(path)
-        self._adviser, self._chance = Adviser(self._planner, effort), Chance(self._planner, effort)
+        self._routes = Routes(self._planner)
+        self._adviser, self._chance = Adviser(self._routes, effort), Chance(self._routes, effort)
 
     def analyse(self, observation: Row, mask: Row) -> tuple[NDArray[np.float64], list[Line]]:
         table = self._read(observation)
-        best, best_goal = self._best_line(table, mask)
+        best, best_goal = self._unmasked_best(table, mask)
         values = np.full(ACTIONS, np.nan)
         options = [self._option([], goal) for goal in self._adviser.goals(table)]
         for action in np.flatnonzero(mask).tolist():
@@ -74,9 +75,11 @@ class SpiderAnalyst:
             values[line.actions[0]] = max(values[line.actions[0]], line.value)
         return values, lines
 
-    def advise(self, observation: Row, mask: Row) -> Line:
-        best, _ = self._best_line(self._read(observation), mask)
+    def best_line(self, observation: Row, mask: Row) -> Line:
+        best, _ = self._unmasked_best(self._read(observation), mask)
         return best if mask[best.actions[0]] else self.analyse(observation, mask)[1][0]
+
+    advise = best_line
 
     def judge(self, observation: Row, mask: Row, action: int) -> tuple[float, float] | None:
         table = self._read(observation)
@@ -131,7 +134,11 @@ class SpiderAnalyst:
         move = table.move_for(action)
         if table.can_take_back(move):
             return None
-        return self._option([move], self._adviser.goals(table.after([move]))[0])
+        after = table.after([move])
+        # The way to the best goal has that goal's value, and needs no second opinion.
+        if self._routes.tidy(after)[0] == self._adviser.first_commitment(table):
+            return self._option([], self._adviser.goals(table)[0])
+        return self._option([move], self._adviser.goals(after)[0])
 
     def _position_value(self, table: KnownTable, mask: Row) -> tuple[float, bool]:
         """And whether it is that of a deal at once, on an empty column as the mask may allow."""
@@ -142,8 +149,7 @@ class SpiderAnalyst:
             return max(value, at_once), at_once > value
         return value, False
 
-    def _best_line(self, table: KnownTable, mask: Row) -> tuple[Line, Goal]:
-        """The mask may forbid it."""
+    def _unmasked_best(self, table: KnownTable, mask: Row) -> tuple[Line, Goal]:
         value, at_once = self._position_value(table, mask)
         moves, goal = ([], Goal(table, True, [])) if at_once else self._adviser.advice(table)
         return Line(self._adviser.actions(table, moves, goal.deals), value), goal
@@ -163,4 +169,4 @@ class SpiderAnalyst:
 
     def _end_of(self, goal: Goal) -> KnownTable:
         """Equal for goals that are not real alternatives."""
-        return goal.table if goal.deals else tidy(self._planner, goal.table)[0]
+        return goal.table if goal.deals else self._routes.tidy(goal.table)[0]

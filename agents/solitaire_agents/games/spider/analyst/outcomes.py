@@ -7,19 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_agents.games.spider.analyst.routes import moves_to, tidy
+from solitaire_agents.games.spider.analyst.routes import REMEMBERED, Routes
 from solitaire_agents.games.spider.analyst.tables import KnownTable, Move
 from solitaire_agents.games.spider.planner.candidates import Candidate
 from solitaire_agents.games.spider.planner.expectimax import Chances, card_rounds, sample_cards
 from solitaire_agents.games.spider.planner.plan import Plan
-from solitaire_agents.games.spider.planner.planner import Planner
 from solitaire_envs.cards import ACE, ONE_RANK, Cards, suit_of
 from solitaire_envs.game import Array
 
 # At effort 1. The searches are larger than the planner's, which needs only to rank its candidates.
 NODES_BEFORE_CARD, NODES_AFTER_CARD, NODES_AFTER_DEAL, SAMPLED_DEALS = 15_000, 1500, 4000, 64
 ENDGAME_FACTOR = 10  # With no deal left, a search can settle the game, and little else can.
-REMEMBERED = 512
 
 
 class Outcomes(NamedTuple):
@@ -34,14 +32,14 @@ class Outcomes(NamedTuple):
 class Chance:
     """Searches the outcomes of tables. It remembers the last few, since neighbours share them."""
 
-    def __init__(self, planner: Planner, effort: float) -> None:
-        self._planner, self._effort = planner, effort
+    def __init__(self, routes: Routes, effort: float) -> None:
+        self._routes, self._planner, self._effort = routes, routes.planner, effort
         self._of_card = functools.lru_cache(REMEMBERED)(self._search_cards)
         self.of_deal = functools.lru_cache(REMEMBERED)(self._search_deals)
 
     def of_card(self, table: KnownTable) -> Outcomes:
         """For a table on which a card has been uncovered."""
-        return self._of_card(tidy(self._planner, table)[0])
+        return self._of_card(self._routes.tidy(table)[0])
 
     def of_step(self, table: KnownTable, move: Move | None, after: Array) -> tuple[Outcomes, float]:
         """The outcomes of a deal, or of a move that uncovers a card, and the real one's chance.
@@ -70,7 +68,7 @@ class Chance:
         planner.take(table.tables)
         # The best line with the card unknown may be hard to find, so each outcome tries it first.
         planner.search_real(Plan.zeros()[0], math.ceil(NODES_BEFORE_CARD * self._effort))
-        line = moves_to(planner, planner.search["chosen"])
+        line = self._routes.moves_to(planner.search["chosen"])
         rounds = list(card_rounds(planner.position["unseen"], _seed(table)))
         samples = np.vstack([samples for samples, _ in rounds])
         nodes = self._nodes(NODES_AFTER_CARD, table.deals_left)

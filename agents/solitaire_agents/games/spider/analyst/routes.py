@@ -4,6 +4,8 @@ Such positions are worth the same. So the planner is asked about only one of the
 the way from any other to the planner's choice is found afterwards.
 """
 
+import functools
+
 import numpy as np
 
 from solitaire_agents.games.spider.analyst.tables import KnownTable, Move, can_put_back, column_hash
@@ -18,6 +20,7 @@ from solitaire_envs.spider.actions import COLUMNS
 
 TIDYING_NODES, SHORTCUT_NODES = 1500, 400  # At a breadth of 1.
 STEPS_PER_POINT, TIE_BITS = 256, 16
+REMEMBERED = 512  # Answers of each kind. They depend on the table alone, so that only saves time.
 
 
 @kernel
@@ -84,42 +87,50 @@ def _shortcut(workspaces: Records[Workspace], keys: Array, nodes: int) -> int:
     return best
 
 
-def moves_to(planner: Planner, number: int) -> list[Move]:
-    """From the root of the planner's last search to one of its nodes."""
-    moves = []
-    while number != ROOT:
-        node = planner.search["nodes"][number]
-        moves.append((int(node["source"]), int(node["target"]), int(node["count"])))
-        number = node["parent"]
-    return moves[::-1]
+class Routes:
+    """Each call leaves the planner with another real position."""
 
+    def __init__(self, planner: Planner) -> None:
+        self.planner = planner
+        self._tidied = functools.lru_cache(REMEMBERED)(self._tidy)
 
-def tidy(planner: Planner, table: KnownTable, breadth: int = 1) -> tuple[KnownTable, list[int]]:
-    """The tidiest table within reach, with its columns in order, and the keys on the way there."""
-    keys = [table.key]
-    while True:
-        table, _ = table.in_order()
-        planner.take(table.tables)
-        moves = moves_to(planner, _tidiest(planner.workspaces, TIDYING_NODES * breadth))
-        if not moves:
-            return table, keys
-        keys += table.keys_along(moves)[1:]
-        table = table.after(moves)
+    def tidy(self, table: KnownTable, breadth: int = 1) -> tuple[KnownTable, list[int]]:
+        """The tidiest table within reach, with its columns in order, and the keys on the way."""
+        return self._tidied(table, breadth)
 
+    def short_way(self, table: KnownTable, keys: list[int], breadth: int) -> list[Move]:
+        """Moves to the end of the path with these keys, which begins at the table."""
+        (table, order), moves, nodes = table.in_order(), [], SHORTCUT_NODES * breadth
+        while table.key != keys[-1]:
+            keys = keys[len(keys) - 1 - keys[::-1].index(table.key) :]
+            self.planner.take(table.tables)
+            node = _shortcut(self.planner.workspaces, np.array(keys, np.uint64), nodes)
+            if node == ROOT:
+                raise RuntimeError("the keys are not those of a path")
+            shortcut = self.moves_to(node)
+            moves += shortcut
+            table = table.after(shortcut)
+        return [(order[source], order[target], count) for source, target, count in moves]
 
-def short_way(planner: Planner, table: KnownTable, keys: list[int], breadth: int) -> list[Move]:
-    """Moves to the end of the path with these keys, which begins at the table."""
-    (table, order), moves = table.in_order(), []
-    while table.key != keys[-1]:
-        keys = keys[len(keys) - 1 - keys[::-1].index(table.key) :]
-        planner.take(table.tables)
-        node = _shortcut(planner.workspaces, np.array(keys, np.uint64), SHORTCUT_NODES * breadth)
-        if node == ROOT:
-            raise RuntimeError("the keys are not those of a path")
-        shortcut = moves_to(planner, node)
-        moves += shortcut
-        table = table.after(shortcut)
-    return [(order[source], order[target], count) for source, target, count in moves]
+    def moves_to(self, number: int) -> list[Move]:
+        """From the root of the planner's last search to one of its nodes."""
+        moves = []
+        while number != ROOT:
+            node = self.planner.search["nodes"][number]
+            moves.append((int(node["source"]), int(node["target"]), int(node["count"])))
+            number = node["parent"]
+        return moves[::-1]
+
+    def _tidy(self, table: KnownTable, breadth: int) -> tuple[KnownTable, list[int]]:
+        keys = [table.key]
+        while True:
+            table, _ = table.in_order()
+            self.planner.take(table.tables)
+            moves = self.moves_to(_tidiest(self.planner.workspaces, TIDYING_NODES * breadth))
+            if not moves:
+                return table, keys
+            keys += table.keys_along(moves)[1:]
+            table = table.after(moves)
 
 
 def needed_for_last(moves: list[Move]) -> list[Move]:
