@@ -36,11 +36,12 @@ nav:
       - guides/training.md
       - guides/evaluation.md
       - guides/studies.md
+      - guides/analysis.md
       - guides/search.md
       - guides/play.md
       - guides/libraries.md
       - guides/adding-a-game.md
-  - Results: [results/baselines.md, results/learning.md, results/scoreboard.md, results/speed.md]
+  - Results: [results/baselines.md, results/values.md, results/learning.md, results/scoreboard.md, results/speed.md]
   - Reference:
       - reference/commands.md
       - reference/api.md
@@ -52,5 +53,6 @@ nav:
       - internals/testing.md
       - internals/spider-planner.md
       - internals/poker-slide-planner.md
+      - internals/analysts.md
       - internals/solver.md
       - internals/other-agents.md

@@ -146,6 +146,13 @@ def test_the_evaluation_guide_evaluates_and_its_agent_resumes_on_trust(page):
     assert (again.resumed, again.resumed_on_trust) == (2, True)
 
 
+@runs("guides/analysis.md", slow=True)
+def test_the_analysis_guide_values_reviews_and_labels(page):
+    assert page.found.action_values.shape == (1, 212) and 0.3 < page.found.values[0] < 1
+    assert page.reviewed.loss_per_game > 100 and len(page.reviewed.games) == 2
+    assert page.arrays["action_values"].shape == (len(page.arrays["actions"]), 81)
+
+
 @runs("guides/search.md", train_extra=True)
 def test_the_search_guide_expands_chooses_cards_and_sets_starts(page):
     simulator = page.simulator

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from solitaire_agents.analysis.games import Reviewer
-from solitaire_agents.evaluation.workers import in_workers, needs_workers
+from solitaire_agents.evaluation.workers import in_workers, job_count
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.registry.analysts import scale_of
 
@@ -29,8 +29,8 @@ def for_each_game(
     run, done = functools.partial(_run, task, effort), list[Done]()
     report = progress or (lambda done, total: None)
     report(0, len(games))
-    in_parallel = needs_workers(jobs) and len(games) > 1
-    for result in in_workers(jobs, run, games) if in_parallel else map(run, games):
+    jobs = min(job_count(jobs, None), len(games))
+    for result in in_workers(jobs, run, games) if jobs > 1 else map(run, games):
         done.append(result)
         report(len(done), len(games))
     return done

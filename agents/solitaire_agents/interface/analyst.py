@@ -73,7 +73,7 @@ class Analyst(Protocol):
         """
 
     def best_line(self, observation: Row, mask: Row) -> Line:
-        """The first line of `analyse`, at less cost. Asked afresh after each action, it ends."""
+        """The first line of `analyse`. Asked afresh after each action, it never circles."""
 
     def advise(self, observation: Row, mask: Row) -> Line:
         """The line for a person: the best, unless another is likelier to win."""

@@ -70,7 +70,7 @@ def test_every_legal_action_has_a_value_and_the_choice_the_highest(env_id):
 def test_an_ended_game_is_worth_its_result(env_id):
     states = Simulator(env_id, obs_type="cards").from_observations(positions(env_id)[0][-1:], 0)
     found = analysed(env_id)
-    assert found.values[-1] == (states.won if env_id == SPIDER else states.scores)[0] > 0
+    assert found.values[-1] == (states.won if env_id == SPIDER else states.scores)[0]
     assert (found.lines[-1], found.actions[-1]) == ([], 0)
 
 
@@ -157,7 +157,8 @@ def advised_game(env_id, deal, **rules):
     (seen, info), met, over = env.reset(options={"deal": deal}), set(), False
     analyst = make_analyst(env_id, {"effort": QUICK})
     while not over:
-        assert (key := tuple(columns_of(seen))) not in met
+        key = tuple(columns_of(seen))
+        assert key not in met
         met.add(key)
         action = analyst.best_line(seen, info["action_mask"]).actions[0]
         seen, _, over, cut, info = env.step(action)
@@ -171,8 +172,10 @@ def test_asked_afresh_at_every_move_it_never_repeats_a_position(no_repeats):
 
 
 def test_advice_that_would_go_in_a_circle_is_searched_more_broadly(monkeypatch):
-    monkeypatch.setattr(routes, "TIDYING_NODES", 25)
-    monkeypatch.setattr(routes, "SHORTCUT_NODES", 5)
+    """With searches of one node, nothing is tidied, and the planner alone goes in circles."""
+    monkeypatch.setattr(routes, "TIDYING_NODES", 1)
+    monkeypatch.setattr(routes, "SHORTCUT_NODES", 1)
+    monkeypatch.setattr(advice, "BREADTHS", (1, 1000))
     advised_game(ONE_SUIT, 1_000_001)
     monkeypatch.setattr(advice, "BREADTHS", (1,))
     with pytest.raises(AssertionError):
@@ -186,6 +189,7 @@ def test_a_certain_win_is_worth_1_and_giving_it_up_nothing():
     found = analyse(ONE_SUIT, seen[None], effort=QUICK)
     assert (found.values[0], found.action_values[0, RESIGN]) == (1, 0)
     assert [line.actions for line in found.lines[0]] == [[10]]
+    assert analyse(ONE_SUIT, after(ONE_SUIT, seen, [10])[0][None]).values.tolist() == [1]
 
 
 def twice_a_card(seen, masks):

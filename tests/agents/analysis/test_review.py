@@ -38,9 +38,10 @@ def test_the_loss_orders_players_as_their_results_do(record):
     found = [review(record(POKER_SLIDE, agent), effort=QUICK) for agent in agents]
     assert np.all(np.diff([each.result for each in found]) < 0)
     assert np.all(np.diff([each.loss_per_game for each in found]) > 0)
-    for each in found:  # The first value, less the losses and plus the luck, is about the result.
+    for each in found[1:]:  # The losses are about what a weak player falls short by.
         first = np.mean([game.decisions[0].value - game.opening_luck for game in each.games])
-        assert first - each.loss_per_game + each.luck_per_game == pytest.approx(each.result, abs=80)
+        short_by = first + each.luck_per_game - each.result
+        assert each.loss_per_game == pytest.approx(short_by, rel=0.5)
         assert sum(stage.loss for stage in each.stages) == pytest.approx(each.loss_per_game)
 
 

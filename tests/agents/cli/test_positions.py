@@ -10,9 +10,8 @@ import pytest
 
 from harness import POKER_SLIDE, stacked
 from harness.positions import label, relabelled, written
-from solitaire_agents import Line, analyse, evaluate
+from solitaire_agents import Line, analyse
 from solitaire_agents.interface.analyst import Scale
-from solitaire_agents.records import read_games
 from solitaire_agents.registry import analysts, factories
 from solitaire_agents.solution import Solution
 from solitaire_envs import deck, text
@@ -69,16 +68,16 @@ def test_a_hint_is_the_planners_play_as_far_as_a_new_card(solitaire, saved, env_
 
 @pytest.mark.slow
 def test_a_poker_slide_hint_plays_for_a_win_that_is_in_doubt(solitaire, saved):
-    record = saved("")
-    record.unlink()
-    evaluate("greedy", POKER_SLIDE, 12, deals="validation", out=record)
-    hints = []
-    for game in list(read_games(record)):
-        position = saved(written(POKER_SLIDE, False, game.actions[:-3], deal=game.deal))
-        game = "hint", POKER_SLIDE, "--position", position
-        hints.append((answer(solitaire, *game), answer(solitaire, *game, "--objective=points")))
-    differing = [(win, points) for win, points in hints if win["value"] < points["value"]]
-    assert differing and all("plays for a win" in win["assumptions"][-1] for win, _ in differing)
+    pushes = [13, 13, 5, 8, 6, 7, 1, 9, 5, 7, 3, 8, 3, 8, 3, 15, 8, *[KEEP] * 3, 23, 8, 3, 8, 3]
+    game = (
+        "hint",
+        POKER_SLIDE,
+        "--position",
+        saved(written(POKER_SLIDE, False, pushes, deal=1000022)),
+    )
+    win, points = answer(solitaire, *game), answer(solitaire, *game, "--objective=points")
+    assert win["value"] < points["value"] < 150 and "plays for a win" in win["assumptions"][-1]
+    assert win["alternatives"][0]["actions"] == points["actions"] != win["actions"]
 
 
 def test_a_hint_is_in_the_users_suits(solitaire, saved):

@@ -57,8 +57,7 @@ class PokerSlideAnalyst:
         return values, [self._line(self._for_points, observation, a, values[a]) for a in firsts]
 
     def best_line(self, observation: Row, mask: Row) -> Line:
-        values, best = self._action_values(observation, mask, [])
-        return self._line(self._for_points, observation, best, values[best])
+        return self.analyse(observation, mask)[1][0]
 
     def advise(self, observation: Row, mask: Row) -> Line:
         values, (best, *_) = self.analyse(observation, mask)

@@ -56,7 +56,7 @@ class SpiderAnalyst:
         table = self._read(observation)
         best, best_goal = self._unmasked_best(table, mask)
         values = np.full(ACTIONS, np.nan)
-        options = [self._option([], goal) for goal in self._adviser.goals(table)]
+        options = [Option(self._value(goal), [], goal) for goal in self._adviser.goals(table)]
         for action in np.flatnonzero(mask).tolist():
             if (option := self._option_after(table, action)) is not None:
                 options.append(option)
@@ -120,32 +120,35 @@ class SpiderAnalyst:
         values = calibrated(self._calibration, outcomes.deals_left, outcomes.chances)
         return min(float(outcomes.odds @ values), 1.0)
 
-    def _option(self, moves: list[Move], goal: Goal) -> Option:
+    def _value(self, goal: Goal) -> float:
         if goal.deals:
-            return Option(self._mean(self._chance.of_deal(goal.table)), moves, goal)
+            return self._mean(self._chance.of_deal(goal.table))
         if goal.table.uncovered:
-            return Option(self._mean(self._chance.of_card(goal.table)), moves, goal)
-        return Option(float(goal.table.is_won), moves, goal)
+            return self._mean(self._chance.of_card(goal.table))
+        return float(goal.table.is_won)
 
     def _option_after(self, table: KnownTable, action: int) -> Option | None:
         """The best that begins with a legal action; `None` if the action can be taken back."""
         if action >= DEAL:
-            return self._option([], Goal(table, action == DEAL, []))
+            goal = Goal(table, action == DEAL, [])
+            return Option(self._value(goal), [], goal)
         move = table.move_for(action)
         if table.can_take_back(move):
             return None
         after = table.after([move])
+        goal = self._adviser.goals(after)[0]
         # The way to the best goal has that goal's value, and needs no second opinion.
-        if self._routes.tidy(after)[0] == self._adviser.first_commitment(table):
-            return self._option([], self._adviser.goals(table)[0])
-        return self._option([move], self._adviser.goals(after)[0])
+        on_the_way = self._routes.tidy(after)[0] == self._adviser.first_commitment(table)
+        return Option(
+            self._value(self._adviser.goals(table)[0] if on_the_way else goal), [move], goal
+        )
 
     def _position_value(self, table: KnownTable, mask: Row) -> tuple[float, bool]:
         """And whether it is that of a deal at once, on an empty column as the mask may allow."""
         goal = self._adviser.goals(table)[0]
-        value = self._option([], goal).value
+        value = self._value(goal)
         if goal.deals and mask[DEAL] and not table.tables["columns"]["height"].all():
-            at_once = self._option([], Goal(table, True, [])).value
+            at_once = self._value(Goal(table, True, []))
             return max(value, at_once), at_once > value
         return value, False
 
@@ -155,13 +158,18 @@ class SpiderAnalyst:
         return Line(self._adviser.actions(table, moves, goal.deals), value), goal
 
     def _detours(self, table: KnownTable, mask: Row, value: float) -> list[Line]:
-        """The shortest line that begins with an allowed move that can be taken back, if any."""
-        moves = map(table.move_for, np.flatnonzero(mask[:DEAL]).tolist())
-        lines = []
-        for move in filter(table.can_take_back, moves):
-            rest, goal = self._adviser.advice(table.after([move]))
-            lines.append(Line(self._adviser.actions(table, [move, *rest], goal.deals), value))
-        return sorted(lines, key=lambda line: len(line.actions))[:1]
+        """One line that begins with an allowed move that can be taken back, if there is any.
+
+        It is the shortest that does not just take the move back, or else such a move alone.
+        """
+        onward, alone = [], []
+        for action in np.flatnonzero(mask[:DEAL]).tolist():
+            if table.can_take_back(move := table.move_for(action)):
+                rest, goal = self._adviser.advice(table.after([move]))
+                actions = self._adviser.actions(table, [move, *rest], goal.deals)
+                onward += [actions] * (actions[0] == action)
+                alone.append([action])
+        return [Line(actions, value) for actions in [*sorted(onward, key=len), *alone][:1]]
 
     def _line(self, table: KnownTable, option: Option) -> Line:
         moves = option.moves + self._adviser.way(table.after(option.moves), option.goal)
