@@ -60,7 +60,7 @@ def analyse(
     states = _states(env_id, seen, masks, rules)
     values = (states.won if analyst.scale.measure == "win" else states.scores).astype(np.float64)
     action_values = np.full((len(seen), game.actions), np.nan)
-    actions, lines = np.zeros(len(seen), np.int64), [[] for _ in seen]  # type: ignore[var-annotated]
+    actions, lines = np.zeros(len(seen), np.int64), [list[Line]() for _ in seen]
     for index in np.flatnonzero(~states.over).tolist():
         action_values[index], lines[index] = analyst.analyse(seen[index], states.masks[index])
         values[index], actions[index] = lines[index][0].value, lines[index][0].actions[0]

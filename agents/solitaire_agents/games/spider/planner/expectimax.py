@@ -77,6 +77,7 @@ def rank_candidates(
         scores = (chances * weights).sum(axis=1) + prior * halving.prior_samples / len(weights)
         order = np.argsort(-scores, kind="stable")
         ranking[:left] = ranking[order]
-        left = min((left + 1) // 2, np.count_nonzero(scores >= scores.max() - halving.clear_lead))
+        close = int(np.count_nonzero(scores >= scores.max() - halving.clear_lead))
+        left = min((left + 1) // 2, close)
         chances = chances[order[:left]]
     return candidates[ranking]
