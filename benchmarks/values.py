@@ -72,7 +72,7 @@ def predictions(folder: Path, env_id: str) -> tuple[np.ndarray, np.ndarray]:
         seen, masks = positions_of(header, game)
         stages = np.array([analyst.stage(observation) for observation in seen[:-1]])
         rng, found = np.random.default_rng(game.deal), []
-        for stage in rng.permutation(len(analyst.scale.stages))[:POSITIONS_PER_GAME]:
+        for stage in np.sort(rng.permutation(len(analyst.scale.stages))[:POSITIONS_PER_GAME]):
             step = np.searchsorted(stages, stage) + rng.geometric(1 / half_stage) - 1
             known = step < len(stages)
             found.append(analyst.best_line(seen[step], masks[step]).value if known else np.nan)
@@ -97,8 +97,11 @@ def calibration(folder: Path, env_ids: list[str], plot: Path | None) -> None:
     for env_id in env_ids:
         values, results = predictions(folder, env_id)
         if scale_of(env_id).measure == "score":
-            errors = (values - results[:, None]) / results.mean()
-            print(f"\n{env_id}: values differ from the final score by {np.nanmean(errors):+.1%}")
+            errors = np.nanmean(values - results[:, None], axis=0) / results.mean()
+            stages = zip(
+                scale_of(env_id).stages, (f"{error:+.1%}" for error in errors), strict=True
+            )
+            print_rows(f"{env_id}: from | Value against the final score", stages)
             continue
         curves[env_id] = list(by_tenth(values, results))
         print_rows(

@@ -22,6 +22,8 @@ from solitaire_envs.poker_slide.rules import STOCK
 from solitaire_envs.simulator import Simulator
 
 TURNS_PER_STAGE = 9
+# The value function is that of play without search. Search adds so much for each unseen card.
+GAIN_PER_CARD = 0.6
 LUCK_EFFORT = 1 / 16  # Of the analyst's own, since luck values every card that could show.
 
 
@@ -97,10 +99,12 @@ class PokerSlideAnalyst:
     ) -> tuple[NDArray[np.float64], int]:
         """Those of the `valued` actions at least; and the planner's choice, which is highest."""
         planner, regrets = self._for_points, np.full(ACTIONS, np.inf)
-        best = planner.choose(_tables(observation[None])[0], mask != 0, valued)
+        (table,) = _tables(observation[None])
+        best = planner.choose(table, mask != 0, valued)
+        to_gain = 0 if planner.is_exact else GAIN_PER_CARD * (int(table["turns_left"]) - 1)
         np.minimum.at(regrets, CANDIDATE_ACTIONS, planner.regrets)
         regrets[best] = 0
-        return np.where(mask, planner.value - regrets, np.nan), best
+        return np.where(mask, planner.value + to_gain - regrets, np.nan), best
 
     def _line(self, planner: Planner, observation: Row, action: int, value: float) -> Line:
         """A play from a reserve shows no card, so the planner goes on from it."""

@@ -140,6 +140,11 @@ class Planner:
         best = best_by_rollouts(self._weights, starts, candidates, budget, self._note)
         return int(CANDIDATE_ACTIONS[best])
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the last choice searched to the end of the game."""
+        return bool(self._search["exact"])
+
     def _note(self, candidates: Candidates, values: Values, looks_ahead: bool = True) -> None:
         if len(candidates) and looks_ahead >= self._looked_ahead:
             self._looked_ahead = looks_ahead
