@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from solitaire_agents.interface.agent import AGENT_ENV_KWARGS
 from solitaire_agents.interface.analyst import Line
 from solitaire_agents.registry.analysts import make_analyst
 from solitaire_envs.errors import InputError
@@ -80,7 +81,9 @@ def _states(
         return read(rules)
     except InputError as refusal:
         options = load_game(env_id).rules if masks is not None else {}
-        for name in [name for name, on in options.items() if on is False and name not in rules]:
+        # What an agent may choose only forbids moves.
+        unset = [name for name in options if name not in (*rules, *AGENT_ENV_KWARGS)]
+        for name in [name for name in unset if options[name] is False]:
             try:
                 return read(rules | {name: True})
             except InputError:

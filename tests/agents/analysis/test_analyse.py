@@ -8,6 +8,8 @@ from harness import POKER_SLIDE
 from solitaire_agents import analyse, evaluate, make, records
 from solitaire_agents.games.spider.analyst import advice, routes
 from solitaire_agents.games.spider.analyst.calibration import IDENTITY, load_calibration
+from solitaire_agents.games.spider.planner.planner import Planner
+from solitaire_agents.games.spider.planner.tree import NO_LEAF
 from solitaire_agents.games.spider.planner.value.weights import weights_path
 from solitaire_agents.registry.analysts import make_analyst
 from solitaire_envs import Simulator, text
@@ -190,6 +192,19 @@ def test_a_certain_win_is_worth_1_and_giving_it_up_nothing():
     assert (found.values[0], found.action_values[0, RESIGN]) == (1, 0)
     assert [line.actions for line in found.lines[0]] == [[10]]
     assert analyse(ONE_SUIT, after(ONE_SUIT, seen, [10])[0][None]).values.tolist() == [1]
+
+
+def test_with_stock_left_it_fills_the_columns_even_if_no_search_does(monkeypatch):
+    written = "".join(f"{place}: {cards}\n" for place, cards in enumerate(["KS QS JS", *[""] * 9]))
+    written = written.replace("1: ", "1: KS QS JS TS 9S 8S 7S 6S 5S 4S 3S 2S")
+    seen = text.parse_position(ONE_SUIT, f"{written}stock: 50\nfoundations: S S S")
+    monkeypatch.setattr(Planner, "decide", lambda *arguments: (NO_LEAF, []))
+    found = analyse(ONE_SUIT, seen[None], effort=QUICK)
+    actions = found.lines[0][0].actions
+    assert after(ONE_SUIT, seen, actions)[1] == [False] * (len(actions) - 1) + [True]
+    assert actions[-1] == DEAL and found.values[0] > 0.5
+    only_resign = np.eye(len(found.action_values[0]), dtype=np.int8)[[RESIGN]]
+    assert analyse(ONE_SUIT, seen[None], only_resign, QUICK).actions[0] == RESIGN
 
 
 def twice_a_card(seen, masks):

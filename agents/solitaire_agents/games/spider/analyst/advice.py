@@ -14,9 +14,10 @@ from solitaire_agents.games.spider.analyst.routes import REMEMBERED, Routes, nee
 from solitaire_agents.games.spider.analyst.tables import KnownTable, Move
 from solitaire_agents.games.spider.planner.candidates import MAX_MOVES, Candidate
 from solitaire_agents.games.spider.planner.plan import Plan
-from solitaire_agents.games.spider.planner.tree import BEFORE_DEAL
+from solitaire_agents.games.spider.planner.tree import BEFORE_DEAL, NO_LEAF
 from solitaire_agents.games.spider.planner.workspace import plan_candidate
 from solitaire_agents.interface.analyst import MAX_LINES
+from solitaire_envs.spider.actions import RESIGN
 
 # Play that follows the advice never needs a greater breadth than the move before did, and at one
 # breadth it has been tried out. So no position comes twice.
@@ -70,6 +71,9 @@ class Adviser:
 
     def actions(self, table: KnownTable, moves: list[Move], deals: bool) -> list[int]:
         """The env's actions for the moves. With none to make and no deal, they give up."""
+        return self._planned(table, moves, deals) if moves or deals else [RESIGN]
+
+    def _planned(self, table: KnownTable, moves: list[Move], deals: bool) -> list[int]:
         line, plans, kept = Candidate.zeros(), Plan.zeros(), moves[:MAX_MOVES]
         line["first_moves"] = line["length"] = len(kept)
         line["moves"][0, : len(kept)] = np.reshape(kept, (-1, 3))
@@ -95,9 +99,20 @@ class Adviser:
         planner, no_plan = self._planner, Plan.zeros()[0]
         planner.take(table.tables)
         kind, candidates = planner.decide(no_plan, planner.budget_for(no_plan, self._effort))
+        if kind == NO_LEAF and table.deals_left:
+            return [self._any_deal(table)]
         goals, deals = [], kind == BEFORE_DEAL
         for candidate in candidates[:MAX_LINES]:
             moves = candidate["moves"][: candidate["first_moves"]].tolist()
             keys = table.keys_along(moves) if moves or deals else []
             goals.append(Goal(table.after(moves), deals, keys))
         return goals
+
+    def _any_deal(self, table: KnownTable) -> Goal:
+        """For when no search has filled the empty columns: any way to fill them."""
+        keys = [table.key]
+        while not (table.uncovered or table.allows_deal):
+            (action,) = self._planned(table, [], False)
+            table = table.after([table.move_for(action)])
+            keys.append(table.key)
+        return Goal(table, not table.uncovered, keys)

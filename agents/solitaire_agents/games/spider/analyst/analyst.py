@@ -55,17 +55,20 @@ class SpiderAnalyst:
     def analyse(self, observation: Row, mask: Row) -> tuple[NDArray[np.float64], list[Line]]:
         table = self._read(observation)
         best, best_goal = self._unmasked_best(table, mask)
-        values = np.full(ACTIONS, np.nan)
+        by_action = {a: self._option_after(table, a) for a in np.flatnonzero(mask).tolist()}
         options = [Option(self._value(goal), [], goal) for goal in self._adviser.goals(table)]
-        for action in np.flatnonzero(mask).tolist():
-            if (option := self._option_after(table, action)) is not None:
-                options.append(option)
+        options += filter(None, by_action.values())
+        options.sort(key=lambda option: -option.value)
+        if best.value == 0 < options[0].value:  # The planner's search missed a way out.
+            best, best_goal = self._line(table, options[0]), options[0].goal
+
+        values = np.full(ACTIONS, np.nan)
+        for action, option in by_action.items():
             # Each search has its own noise, and a second one must not outrank the planner's choice.
             values[action] = best.value if option is None else min(option.value, best.value)
-
         lines = [best] if mask[best.actions[0]] else self._detours(table, mask, best.value)
         ends = {self._end_of(best_goal)} if lines else set()
-        for option in sorted(options, key=lambda option: -option.value):
+        for option in options:
             if len(lines) < MAX_LINES and (end := self._end_of(option.goal)) not in ends:
                 line = self._line(table, option._replace(value=min(option.value, best.value)))
                 if mask[line.actions[0]] and (line.actions != [RESIGN] or not lines):
@@ -77,7 +80,9 @@ class SpiderAnalyst:
 
     def best_line(self, observation: Row, mask: Row) -> Line:
         best, _ = self._unmasked_best(self._read(observation), mask)
-        return best if mask[best.actions[0]] else self.analyse(observation, mask)[1][0]
+        return (
+            best if best.value and mask[best.actions[0]] else self.analyse(observation, mask)[1][0]
+        )
 
     advise = best_line
 
@@ -147,7 +152,7 @@ class SpiderAnalyst:
         """And whether it is that of a deal at once, on an empty column as the mask may allow."""
         goal = self._adviser.goals(table)[0]
         value = self._value(goal)
-        if goal.deals and mask[DEAL] and not table.tables["columns"]["height"].all():
+        if goal.deals and mask[DEAL] and not table.allows_deal:
             at_once = self._value(Goal(table, True, []))
             return max(value, at_once), at_once > value
         return value, False

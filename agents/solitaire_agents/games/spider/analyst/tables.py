@@ -100,6 +100,12 @@ class KnownTable:
         return np.flatnonzero(self.tables["columns"]["last"] == FACE_DOWN).tolist()
 
     @property
+    def allows_deal(self) -> bool:
+        """Whether its columns do, under the default rules."""
+        heights = self.tables["columns"]["height"]
+        return rules.columns_allow_deal(not heights.all(), int(heights.sum()))
+
+    @property
     def is_won(self) -> bool:
         return sum(self.foundations) == rules.FOUNDATIONS
 
