@@ -33,7 +33,7 @@ def hint(
     board = start.board(Header.of(env_id, "planner", {"obs_type": "cards"} | rules))
     seen, mask, hidden = board.observation, board.info["action_mask"], board.hidden_count()
     advice, speller = analyst.advise(seen, mask), Speller(board.header, board.counts_from)
-    others = [line for line in analyst.analyse(seen, mask)[1] if line.actions != advice.actions]
+    others = [line for line in analyst.lines(seen, mask) if line.actions != advice.actions]
     alternatives = [speller.fields(seen, line) for line in others]
     moves = MoveList(board)
     for action in advice.actions:

@@ -67,13 +67,13 @@ class Analyst(Protocol):
     scale: ClassVar[Scale]
 
     def analyse(self, observation: Row, mask: Row) -> tuple[NDArray[np.float64], list[Line]]:
-        """The value of each action, NaN where the mask forbids it; and the best lines, best first.
+        """The value of each action, NaN where the mask forbids it; and the `lines`."""
 
-        The first line has the highest value of any action.
-        """
+    def lines(self, observation: Row, mask: Row) -> list[Line]:
+        """Up to `MAX_LINES`, best first. The first has the highest value of any action."""
 
     def best_line(self, observation: Row, mask: Row) -> Line:
-        """The first line of `analyse`. Asked afresh after each action, it never circles."""
+        """The first of them. Asked afresh after each action, it never goes in a circle."""
 
     def advise(self, observation: Row, mask: Row) -> Line:
         """The line for a person: the best, unless another is likelier to win."""

@@ -184,8 +184,8 @@ def player_of(monkeypatch, *actions):
         def advise(self, observation, mask):
             return Line(self._actions, 1.0)
 
-        def analyse(self, observation, mask):
-            return None, []
+        def lines(self, observation, mask):
+            return []
 
     monkeypatch.setattr(analysts, "make_analyst", Scripted)
     for factory in ("make", "make_from"):

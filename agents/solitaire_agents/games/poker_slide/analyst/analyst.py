@@ -58,8 +58,11 @@ class PokerSlideAnalyst:
         firsts = [best, *others][:MAX_LINES]
         return values, [self._line(self._for_points, observation, a, values[a]) for a in firsts]
 
+    def lines(self, observation: Row, mask: Row) -> list[Line]:
+        return self.analyse(observation, mask)[1]
+
     def best_line(self, observation: Row, mask: Row) -> Line:
-        return self.analyse(observation, mask)[1][0]
+        return self.lines(observation, mask)[0]
 
     def advise(self, observation: Row, mask: Row) -> Line:
         values, (best, *_) = self.analyse(observation, mask)

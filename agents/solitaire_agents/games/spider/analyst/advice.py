@@ -6,6 +6,7 @@ exhaustive, so the advice is tried out first: if it leads in a circle, both are 
 """
 
 import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ class Goal(NamedTuple):
     table: KnownTable
     deals: bool
     keys: list[int]  # Of the positions on a way there; none if there is no move to make.
+    log_odds: float = -math.inf  # The network's first opinion, if the planner has given one.
 
 
 class Adviser:
@@ -105,7 +107,7 @@ class Adviser:
         for candidate in candidates[:MAX_LINES]:
             moves = candidate["moves"][: candidate["first_moves"]].tolist()
             keys = table.keys_along(moves) if moves or deals else []
-            goals.append(Goal(table.after(moves), deals, keys))
+            goals.append(Goal(table.after(moves), deals, keys, float(candidate["log_odds"])))
         return goals
 
     def _any_deal(self, table: KnownTable) -> Goal:

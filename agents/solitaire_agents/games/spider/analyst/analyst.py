@@ -24,13 +24,17 @@ from solitaire_envs.spider.actions import ACTIONS, DEAL, RESIGN
 from solitaire_envs.spider.observation import FAULTS
 from solitaire_envs.spider.rules import DEALS
 
+# Lines that end in a deal are dear to value, so only the likeliest are listed: of those that begin
+# with each action, and of the planner's candidates.
+DEALS_VALUED = 1, 2
+
 
 class Option(NamedTuple):
-    """Some moves, or none, and a goal to make for from there."""
+    """One move or none, and a goal to make for from there."""
 
-    value: float
     moves: list[Move]
     goal: Goal
+    like: Goal  # Whose value it has: its own goal, unless it is on the way to the best one.
 
 
 class SpiderAnalyst:
@@ -53,36 +57,34 @@ class SpiderAnalyst:
         self._adviser, self._chance = Adviser(self._routes, effort), Chance(self._routes, effort)
 
     def analyse(self, observation: Row, mask: Row) -> tuple[NDArray[np.float64], list[Line]]:
-        table = self._read(observation)
-        best, best_goal = self._unmasked_best(table, mask)
-        by_action = {a: self._option_after(table, a) for a in np.flatnonzero(mask).tolist()}
-        options = [Option(self._value(goal), [], goal) for goal in self._adviser.goals(table)]
-        options += filter(None, by_action.values())
-        options.sort(key=lambda option: -option.value)
-        if best.value == 0 < options[0].value:  # The planner's search missed a way out.
-            best, best_goal = self._line(table, options[0]), options[0].goal
-
-        values = np.full(ACTIONS, np.nan)
-        for action, option in by_action.items():
+        table, lines = self._read(observation), self.lines(observation, mask)
+        values, highest = np.full(ACTIONS, np.nan), lines[0].value
+        for action in np.flatnonzero(mask).tolist():
+            option = self._option_after(table, action)
             # Each search has its own noise, and a second one must not outrank the planner's choice.
-            values[action] = best.value if option is None else min(option.value, best.value)
-        lines = [best] if mask[best.actions[0]] else self._detours(table, mask, best.value)
-        ends = {self._end_of(best_goal)} if lines else set()
-        for option in options:
-            if len(lines) < MAX_LINES and (end := self._end_of(option.goal)) not in ends:
-                line = self._line(table, option._replace(value=min(option.value, best.value)))
-                if mask[line.actions[0]] and (line.actions != [RESIGN] or not lines):
-                    lines.append(line)
-                    ends.add(end)
+            values[action] = highest if option is None else min(self._value(option.like), highest)
         for line in lines:
             values[line.actions[0]] = max(values[line.actions[0]], line.value)
         return values, lines
 
+    def lines(self, observation: Row, mask: Row) -> list[Line]:
+        table = self._read(observation)
+        (best, best_goal), options = self._unmasked_best(table, mask), self._options(table, mask)
+        if best.value == 0 < self._value(options[0].like):  # The planner's search missed a way out.
+            best, best_goal = self._line(table, options[0], 1), options[0].goal
+        lines = [best] if mask[best.actions[0]] else self._detours(table, mask, best.value)
+        ends = {self._end_of(best_goal)} if lines else set()
+        for option in options:
+            if len(lines) < MAX_LINES and (end := self._end_of(option.goal)) not in ends:
+                line = self._line(table, option, best.value)
+                if mask[line.actions[0]] and (line.actions != [RESIGN] or not lines):
+                    lines.append(line)
+                    ends.add(end)
+        return lines
+
     def best_line(self, observation: Row, mask: Row) -> Line:
         best, _ = self._unmasked_best(self._read(observation), mask)
-        return (
-            best if best.value and mask[best.actions[0]] else self.analyse(observation, mask)[1][0]
-        )
+        return best if best.value and mask[best.actions[0]] else self.lines(observation, mask)[0]
 
     advise = best_line
 
@@ -90,7 +92,7 @@ class SpiderAnalyst:
         table = self._read(observation)
         if (option := self._option_after(table, action)) is None:
             return None
-        return self._position_value(table, mask)[0], option.value
+        return self._position_value(table, mask)[0], self._value(option.like)
 
     def luck(self, before: Row, action: int, after: Row) -> float | None:
         if (shown := self.outcomes(before, action, after)) is None:
@@ -136,17 +138,25 @@ class SpiderAnalyst:
         """The best that begins with a legal action; `None` if the action can be taken back."""
         if action >= DEAL:
             goal = Goal(table, action == DEAL, [])
-            return Option(self._value(goal), [], goal)
+            return Option([], goal, goal)
         move = table.move_for(action)
         if table.can_take_back(move):
             return None
         after = table.after([move])
         goal = self._adviser.goals(after)[0]
-        # The way to the best goal has that goal's value, and needs no second opinion.
         on_the_way = self._routes.tidy(after)[0] == self._adviser.first_commitment(table)
-        return Option(
-            self._value(self._adviser.goals(table)[0] if on_the_way else goal), [move], goal
-        )
+        return Option([move], goal, self._adviser.goals(table)[0] if on_the_way else goal)
+
+    def _options(self, table: KnownTable, mask: Row) -> list[Option]:
+        """Those of the allowed actions and of the planner's candidates, best first."""
+        by_action = (self._option_after(table, action) for action in np.flatnonzero(mask).tolist())
+        by_planner = (Option([], goal, goal) for goal in self._adviser.goals(table))
+        options = []
+        for some, room in zip((filter(None, by_action), by_planner), DEALS_VALUED, strict=True):
+            ranked = sorted(some, key=lambda option: -option.goal.log_odds)
+            options += [option for option in ranked if not option.goal.deals]
+            options += [option for option in ranked if option.goal.deals][:room]
+        return sorted(options, key=lambda option: -self._value(option.like))
 
     def _position_value(self, table: KnownTable, mask: Row) -> tuple[float, bool]:
         """And whether it is that of a deal at once, on an empty column as the mask may allow."""
@@ -176,9 +186,10 @@ class SpiderAnalyst:
                 alone.append([action])
         return [Line(actions, value) for actions in [*sorted(onward, key=len), *alone][:1]]
 
-    def _line(self, table: KnownTable, option: Option) -> Line:
+    def _line(self, table: KnownTable, option: Option, highest: float) -> Line:
         moves = option.moves + self._adviser.way(table.after(option.moves), option.goal)
-        return Line(self._adviser.actions(table, moves, option.goal.deals), option.value)
+        actions = self._adviser.actions(table, moves, option.goal.deals)
+        return Line(actions, min(self._value(option.like), highest))
 
     def _end_of(self, goal: Goal) -> KnownTable:
         """Equal for goals that are not real alternatives."""

@@ -7,7 +7,6 @@ import json
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit, logit
 
 from solitaire_agents.games.spider.planner.expectimax import Chances
 from solitaire_agents.games.spider.planner.value.features import STAGES
@@ -23,7 +22,8 @@ IDENTITY = np.tile([0.0, 1.0], (STAGES, 1))
 def calibrated(calibration: Calibration, deals_left: int, chances: Chances) -> Chances:
     """A game that the search has proved won or lost stays so."""
     intercept, slope = calibration[deals_left]
-    return expit(intercept + slope * logit(chances))
+    won = np.exp(intercept) * chances**slope  # The same line in log-odds, with no infinities.
+    return won / (won + (1 - chances) ** slope)
 
 
 def save_calibration(calibration: Calibration, weights: Path) -> None:
