@@ -1,16 +1,15 @@
 """Two records side by side, with the luck of each game taken out."""
 
 import dataclasses
-from collections import Counter
 
 import numpy as np
+import scipy
 
 from solitaire_agents.analysis import luck
 from solitaire_agents.analysis.games import Reviewer, result_of
 from solitaire_agents.analysis.review import chosen_games
 from solitaire_agents.analysis.work import Progress, effort_for, for_each_game
 from solitaire_agents.evaluation.comparison import Comparison, Difference, compare
-from solitaire_agents.evaluation.intervals import gap_interval
 from solitaire_agents.records.files import FilePath, read_header
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.registry.analysts import scale_of
@@ -27,8 +26,8 @@ def compare_adjusted(
 ) -> Comparison:
     """As `compare`, with `adjusted` too: the win rate or, in Poker Slide, the score less its luck.
 
-    Its `p_value` is that of the paired t-test. Where taking the luck out would not narrow the
-    interval, it is the plain difference. The keywords are those of `review`.
+    Its `p_value` is that of the paired t-test. Its interval is never wider than the plain one.
+    The keywords are those of `review`.
     """
     plain = compare(a, b)
     if plain.a.shipped or plain.b.shipped:
@@ -38,7 +37,8 @@ def compare_adjusted(
         )
     env_id, headers = plain.rules["env_id"], (read_header(a), read_header(b))
     of_a, of_b = (
-        {(game.deal, game.deck): game for game in chosen_games(path, None, None)} for path in (a, b)
+        {(game.deal, game.deck): game for game in chosen_games(path, None, None).values()}
+        for path in (a, b)
     )
     sides = [[side[start] for start in of_a if start in of_b] for side in (of_a, of_b)]
     games = [(header, game) for header, side in zip(headers, sides, strict=True) for game in side]
@@ -49,28 +49,28 @@ def compare_adjusted(
     for letter, header, side, lucks in zip("AB", headers, sides, by_side, strict=True):
         estimates.append(_adjusted(header, side, lucks))
         warnings += [f"{letter}: {text}" for text in luck.warnings_of(header, side, lucks)]
-    adjusted = adjusted_difference(env_id, *(side.values for side in estimates))
-    unadjusted = plain.win_rate if scale_of(env_id).measure == "win" else plain.mean_score
-    took_any_out = any(side.coefficient for side in estimates)
-    if not (took_any_out and luck.is_narrower(adjusted.difference_ci, unadjusted.difference_ci)):
-        adjusted = unadjusted
+    adjusted = plain.win_rate if scale_of(env_id).measure == "win" else plain.mean_score
+    if any(side.coefficient for side in estimates):
+        adjusted = _difference(env_id, estimates[0].values, estimates[1].values, adjusted)
     return dataclasses.replace(plain, adjusted=adjusted, warnings=warnings)
 
 
 def _adjusted(header: Header, games: list[GameRecord], lucks: luck.Values) -> luck.Estimate:
     results = np.array([result_of(scale_of(header.env_id), game) for game in games])
-    counted = [luck.counts_as_luck(header, game) for game in games]
-    return luck.adjusted_estimate(header.env_id, results, lucks * counted)
+    if luck.why_not_luck(header, games):
+        return luck.plain_estimate(header.env_id, results)
+    return luck.adjusted_estimate(header.env_id, results, lucks)
 
 
-def adjusted_difference(env_id: str, a: luck.Values, b: luck.Values) -> Difference:
+def _difference(env_id: str, a: luck.Values, b: luck.Values, plain: Difference) -> Difference:
     gaps = a - b
+    varies = np.ptp(gaps) > 1e-12  # If not, the test has no evidence, and no answer.
     return Difference(
         a=float(a.mean()),
         b=float(b.mean()),
         difference=float(gaps.mean()),
-        difference_ci=gap_interval(Counter(gaps.tolist()), *luck.bounds_of(env_id)),
+        difference_ci=luck.narrower(luck.gap_interval(env_id, gaps), plain.difference_ci),
         a_better=int((gaps > 0).sum()),
         b_better=int((gaps < 0).sum()),
-        p_value=luck.p_of_zero_mean(gaps),
+        p_value=float(scipy.stats.ttest_1samp(gaps, 0).pvalue) if varies else 1.0,
     )

@@ -4,7 +4,6 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from solitaire_agents.evaluation import intervals
@@ -14,8 +13,8 @@ from solitaire_agents.registry.analysts import scale_of
 from solitaire_agents.registry.descriptions import description_of
 
 Values = NDArray[np.float64]
-MIN_GAMES_TO_FIT = 10
-SUSPICIOUS = 0.001  # A p-value of the mean luck.
+Bounds = tuple[int, int] | None
+WARNING_CONFIDENCE = 0.999
 
 
 class Estimate(NamedTuple):
@@ -33,43 +32,53 @@ def coefficients(results: Values, lucks: Values) -> Values:
     The values are the planner's, and a weaker player makes less of the same luck. A slope that a
     game had a part in would bias its result.
     """
-    games = len(results)
-    if games < MIN_GAMES_TO_FIT:
-        return np.ones(games)
+    others = len(results) - 1
+    if others == 0:
+        return np.zeros(1)
+    # Nothing but wins has no slope, and is the play of someone who makes the most of their luck.
+    only_wins = (results != 1).sum() - (results != 1) == 0
     results, lucks = results - results.mean(), lucks - lucks.mean()
-    own_share = games / (games - 1)
-    covariances = results @ lucks - own_share * results * lucks
-    variances = lucks @ lucks - own_share * lucks**2
-    return np.clip(covariances / np.maximum(variances, 1e-12), 0, 1).round(9)
+    own_share = (others + 1) / others
+    covariances = (results @ lucks - own_share * results * lucks).round(9)
+    variances = np.maximum(lucks @ lucks - own_share * lucks**2, 1e-9)
+    return np.where(only_wins, 1, np.clip(covariances / variances, 0, 1))
 
 
-def counts_as_luck(header: Header, game: GameRecord) -> bool:
-    """A player who has seen a hidden card, or taken a move back, chooses their own luck."""
-    return not (header.open_cards or game.assisted)
+def why_not_luck(header: Header, games: list[GameRecord]) -> str | None:
+    """A player who has seen a hidden card chooses their own luck, and so which games are left."""
+    if header.open_cards:
+        return "The cards were open, so no luck is taken out."
+    if any(game.assisted for game in games):
+        return "An assisted game may have had an undo after a card, so no luck is taken out."
+    return None
 
 
 def warnings_of(header: Header, games: list[GameRecord], lucks: Values) -> list[str]:
-    counted = lucks[[counts_as_luck(header, game) for game in games]]
-    warnings = []
-    if header.open_cards:
-        warnings.append("The cards were open, so no luck is taken out.")
-    elif len(counted) < len(games):
-        warnings.append(f"No luck is taken out of assisted games: {len(games) - len(counted):,}.")
-    if len(counted) >= MIN_GAMES_TO_FIT and p_of_zero_mean(counted) < SUSPICIOUS:
-        warnings.append(
-            "The mean luck is far from zero, so the adjusted result is biased: the games may have "
-            "been picked, or the player may have known hidden cards."
-        )
-    return warnings
+    if reason := why_not_luck(header, games):
+        return [reason]
+    low, high = gap_interval(header.env_id, lucks, WARNING_CONFIDENCE) or (0, 0)
+    if low <= 0 <= high:
+        return []
+    return [
+        "The mean luck is far from zero, so the adjusted result is biased: the games may have been "
+        "picked, or the player may have known hidden cards."
+    ]
 
 
-def p_of_zero_mean(values: Values) -> float:
-    """By Student's two-sided test. Values that do not vary are no evidence."""
-    return float(scipy.stats.ttest_1samp(values, 0).pvalue) if np.ptp(values) > 1e-12 else 1.0
+def mean_interval(env_id: str, values: Values) -> Interval | None:
+    """For values on the scale of a result."""
+    return intervals.mean_interval(Counter(values.tolist()), *_bounds_of(env_id))
 
 
-def bounds_of(env_id: str) -> tuple[tuple[int, int] | None, tuple[int, int] | None]:
-    """Of a result, and the reach, as `intervals.mean_interval` takes them."""
+def gap_interval(
+    env_id: str, gaps: Values, confidence: float = intervals.CONFIDENCE
+) -> Interval | None:
+    """For differences on that scale. It needs bounds: a rare loss can hold most bad luck."""
+    return intervals.gap_interval(Counter(gaps.tolist()), *_bounds_of(env_id), confidence)
+
+
+def _bounds_of(env_id: str) -> tuple[Bounds, Bounds]:
+    """Of a result; and the reach."""
     game = description_of(env_id)
     return ((0, 1), None) if scale_of(env_id).measure == "win" else (game.scores, game.score_reach)
 
@@ -79,27 +88,25 @@ def plain_estimate(env_id: str, results: Values) -> Estimate:
     if scale_of(env_id).measure == "win":
         interval: Interval | None = intervals.rate_interval(int(results.sum()), len(results))
     else:
-        interval = intervals.mean_interval(Counter(results.tolist()), *bounds_of(env_id))
+        interval = mean_interval(env_id, results)
     return Estimate(float(results.mean()), interval, results, 0.0)
 
 
 def adjusted_estimate(env_id: str, results: Values, lucks: Values) -> Estimate:
-    """The plain estimate, where taking the luck out would not narrow the interval."""
+    """Only the interval may fall back on the plain one: a mean chosen by its interval is biased."""
     plain, shares = plain_estimate(env_id, results), coefficients(results, lucks)
     if not (shares * lucks).any():
         return plain
-    values, (bounds, reach) = results - shares * lucks, bounds_of(env_id)
-    interval = intervals.mean_interval(Counter(values.tolist()), bounds, reach)
-    if len(values) == 1:  # One game's adjusted result is worth knowing, and may be off the scale.
-        return Estimate(float(values[0]), None, values, 1.0)
-    if not is_narrower(interval, plain.interval):
-        return plain
-    assert interval is not None
-    mean, low, high = np.clip([values.mean(), *interval], *bounds or (-np.inf, np.inf)).tolist()
+    values = results - shares * lucks
+    interval = narrower(mean_interval(env_id, values), plain.interval)
+    if interval is None:
+        return Estimate(float(values.mean()), None, values, float(shares.mean()))
+    low, high = np.clip(interval, *_bounds_of(env_id)[0] or interval).tolist()
+    mean = float(np.clip(values.mean(), low, high))
     return Estimate(mean, (low, high), values, float(shares.mean()))
 
 
-def is_narrower(interval: Interval | None, other: Interval | None) -> bool:
-    if interval is None or other is None:
-        return False
-    return interval[1] - interval[0] < other[1] - other[0]
+def narrower(adjusted: Interval | None, plain: Interval | None) -> Interval | None:
+    if adjusted is None or plain is None:
+        return plain
+    return min(plain, adjusted, key=lambda interval: interval[1] - interval[0])

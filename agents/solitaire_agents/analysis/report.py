@@ -15,18 +15,17 @@ WORST = 10
 Fields = dict[str, Any]
 
 
-def report_of(review: Review, first_game: int = 1) -> Fields:
-    """`first_game` is the number, in its record, of the first game that was reviewed."""
+def report_of(review: Review) -> Fields:
     header, speller = review.header, Speller(review.header)
     games = [_game(review, game, speller) for game in review.games]
     mistakes = (
         {"game": number, "deal": game["deal"]} | decision
-        for number, game in enumerate(games, first_game)
+        for number, game in enumerate(games, review.first_game)
         for decision in game["decisions"]
         if decision["better"]
     )
     figures = dataclasses.asdict(dataclasses.replace(review, games=[]))
-    del figures["header"]
+    del figures["header"], figures["first_game"]
     return {
         "env_id": header.env_id,
         "agent": header.agent,

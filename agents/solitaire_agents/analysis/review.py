@@ -1,14 +1,13 @@
 """`review`: where a record's player lost value, and its result with the luck taken out."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from solitaire_agents.analysis import luck
 from solitaire_agents.analysis.games import GameReview, Reviewer
 from solitaire_agents.analysis.work import Progress, effort_for, for_each_game
-from solitaire_agents.evaluation.intervals import Interval, mean_interval
+from solitaire_agents.evaluation.intervals import Interval
 from solitaire_agents.records.files import FilePath, read_header
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.records.referee import verified_games
@@ -48,15 +47,16 @@ class Review:
         result: the win rate or the mean score.
         result_ci: its interval, as `evaluate` gives it.
         adjusted: the same with the luck taken out.
-        adjusted_ci: its interval, which is never the wider one; `None` for one game.
+        adjusted_ci: its interval, which is never the wider one.
         coefficient: the share of the luck that is taken out.
         luck_per_game: the mean luck, which for a fair player is 0 within chance.
-        luck_per_game_ci: its interval; `None` for under ten games.
+        luck_per_game_ci: its interval; `None` for one game.
         loss_per_game: the mean of all that a game's decisions lost, or that it forfeited.
-        loss_per_game_ci: its interval; `None` for under ten games.
+        loss_per_game_ci: its interval; `None` for one game.
         stages: a `Stage` for each part of the game.
         warnings: a sentence for each reason to read the figures with care.
         games: a `GameReview` for each game.
+        first_game: the number of the first of them in the record, from 1.
     """
 
     header: Header
@@ -73,6 +73,7 @@ class Review:
     stages: list[Stage]
     warnings: list[str]
     games: list[GameReview] = field(repr=False)
+    first_game: int = 1
 
     def page(self, index: int = 0) -> str:
         """A self-contained HTML page of `games[index]`, which a notebook shows as a page."""
@@ -102,20 +103,23 @@ def review(
     """
     header = read_header(path)
     effort = effort_for(header.env_id, effort)
-    games = [(header, one) for one in chosen_games(path, deal, game)]
-    return summary_of(header, for_each_game(Reviewer.review, games, effort, jobs, progress), effort)
+    chosen = chosen_games(path, deal, game)
+    games = [(header, one) for one in chosen.values()]
+    reviews = for_each_game(Reviewer.review, games, effort, jobs, progress)
+    return replace(summary_of(header, reviews, effort), first_game=min(chosen))
 
 
-def chosen_games(path: FilePath, deal: int | None, number: int | None) -> list[GameRecord]:
+def chosen_games(path: FilePath, deal: int | None, number: int | None) -> dict[int, GameRecord]:
+    """The verified games, by their numbers from 1."""
     if deal is not None and number is not None:
         raise InputError("give either a deal or the number of a game, not both")
     deal = None if deal is None else whole_number("deal", deal, 0)
     number = None if number is None else whole_number("game", number, 1)
-    games = []
+    games: dict[int, GameRecord] = {}
     for _, game in verified_games(path):
-        games.append(game)
+        games[len(games) + 1] = game
         if len(games) == number or (deal is not None and game.deal == deal):
-            return [game]
+            return {len(games): game}
         if len(games) > MAX_GAMES:
             raise InputError(f"{path} has over {MAX_GAMES:,} games, the limit for a review")
     if deal is not None:
@@ -127,9 +131,10 @@ def chosen_games(path: FilePath, deal: int | None, number: int | None) -> list[G
 
 def summary_of(header: Header, games: list[GameReview], effort: float) -> Review:
     results, lucks, losses = np.array([(one.result, one.luck, one.loss) for one in games]).T
-    counted = np.array([luck.counts_as_luck(header, one.game) for one in games])
-    plain = luck.plain_estimate(header.env_id, results)
-    adjusted = luck.adjusted_estimate(header.env_id, results, lucks * counted)
+    played = [one.game for one in games]
+    plain = adjusted = luck.plain_estimate(header.env_id, results)
+    if not luck.why_not_luck(header, played):
+        adjusted = luck.adjusted_estimate(header.env_id, results, lucks)
     return Review(
         header=header,
         effort=effort,
@@ -139,11 +144,11 @@ def summary_of(header: Header, games: list[GameReview], effort: float) -> Review
         adjusted_ci=adjusted.interval,
         coefficient=adjusted.coefficient,
         luck_per_game=float(lucks.mean()),
-        luck_per_game_ci=mean_interval(Counter(lucks.tolist()), None),
+        luck_per_game_ci=luck.gap_interval(header.env_id, lucks),
         loss_per_game=float(losses.mean()),
-        loss_per_game_ci=mean_interval(Counter(losses.tolist()), None),
+        loss_per_game_ci=luck.mean_interval(header.env_id, losses),
         stages=_stages(header.env_id, games),
-        warnings=luck.warnings_of(header, [one.game for one in games], lucks),
+        warnings=luck.warnings_of(header, played, lucks),
         games=games,
     )
 

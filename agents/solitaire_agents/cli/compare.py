@@ -35,7 +35,7 @@ ROW_NAMES = [
     "p, exact sign test",
 ]
 TWO_TESTS = "p is that of the exact sign test and, with the luck taken out, of the paired t-test."
-NO_GAIN = "Taking the luck out would not narrow the interval, so the last column is the plain one."
+NO_GAIN = "No luck could be taken out, so the last column is the plain one."
 
 
 def compare(
@@ -73,7 +73,7 @@ def compare(
         name, number_format = ("Wins", ".1%") if of_wins else ("Score", ".2f")
         columns[0] = [*ROW_NAMES[:-1], "p"]
         columns.append(_column(f"{name} less luck", found.adjusted, number_format))
-        plain = found.adjusted in (found.win_rate, found.mean_score)
+        plain = found.adjusted is found.win_rate or found.adjusted is found.mean_score
         notes.append(NO_GAIN if plain else TWO_TESTS)
     rows = [list(row) for row in zip(*columns, strict=True)]
     verified = " of the record" if found.a.shipped or found.b.shipped else ""

@@ -1,6 +1,7 @@
 """`solitaire follow`."""
 
 import contextlib
+import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,15 +46,18 @@ def follow(
         _check_same_game(kept, header, given, path)
         print(f"Carrying on the game in {printable(path)}; --new starts another.")
         given = kept
-    game = given or ask_for_table(header)
-    if game is None:
-        return
-    saved.save(game, path)
     with contextlib.suppress(KeyboardInterrupt):
-        FollowLoop(game, analyst, lambda: saved.save(game, path)).run()
-    if not game.state.board.ended:
-        again = command_line("solitaire", "follow", env_id, *(["--save", save] if save else []))
-        print(f"The game is kept in {printable(path)}. To carry on: {printable(again)}")
+        while (game := given or ask_for_table(header)) is not None:
+            keep = functools.partial(saved.save, game, path)
+            keep()
+            given, kept, header = None, game, game.header
+            if not FollowLoop(game, analyst, keep).run():
+                break
+    if kept is not None and not kept.state.board.ended:
+        flags = {"--save": save, "--effort": effort, "--objective": objective}
+        again = [word for flag in flags.items() if flag[1] is not None for word in flag]
+        command = command_line("solitaire", "follow", env_id, *again)
+        print(printable(f"The game is kept in {path}. To carry on: {command}"))
 
 
 def _game_at(header: "Header", position: Path) -> "FollowedGame":

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from solitaire_agents.cli import options, showing
+from solitaire_agents.interface.analyst import MAX_LINES
 
 MAX_MOVES_SHOWN = 10  # Of an alternative.
 
@@ -34,7 +35,7 @@ def hint(
     seen, mask, hidden = board.observation, board.info["action_mask"], board.hidden_count()
     advice, speller = analyst.advise(seen, mask), Speller(board.header, board.counts_from)
     others = [line for line in analyst.lines(seen, mask) if line.actions != advice.actions]
-    alternatives = [speller.fields(seen, line) for line in others]
+    alternatives = [speller.fields(seen, line) for line in others[: MAX_LINES - 1]]
     moves = MoveList(board)
     for action in advice.actions:
         moves.play(action)

@@ -50,7 +50,7 @@ def review(
         game = game or 1
     with exit_on_false_claim(), progress_bar("review") as progress:
         found = review_record(file, deal, game=game, effort=effort, jobs=jobs, progress=progress)
-    report = report_of(found, first_game=game or 1)
+    report = report_of(found)
     if html is not None:
         write_whole(html, found.page().encode())
         print(f"Wrote {printable(html)}.", file=sys.stderr)

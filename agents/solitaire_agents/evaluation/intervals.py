@@ -20,7 +20,10 @@ def mean(values: Counter[Any]) -> float:
 
 
 def mean_interval(
-    values: Counter[Any], bounds: tuple[int, int] | None, reach: tuple[int, int] | None = None
+    values: Counter[Any],
+    bounds: tuple[int, int] | None,
+    reach: tuple[int, int] | None = None,
+    confidence: float = CONFIDENCE,
 ) -> Interval | None:
     """Owen's empirical likelihood interval, with one value added to stand for those not seen.
 
@@ -38,25 +41,29 @@ def mean_interval(
         floor, ceiling = max(floor, lowest - reach[0]), min(ceiling, highest + reach[1])
     floor, ceiling = min(floor, lowest), max(ceiling, highest)  # A game may misstate its bounds.
     seen, counts = np.array(sorted(values.items()), np.float64).T
-    return floor + _lower_limit(seen - floor, counts), ceiling - _lower_limit(
-        ceiling - seen, counts
-    )
+    low = floor + _lower_limit(seen - floor, counts, confidence)
+    return low, ceiling - _lower_limit(ceiling - seen, counts, confidence)
 
 
 def gap_interval(
-    gaps: Counter[Any], bounds: tuple[int, int] | None, reach: tuple[int, int] | None = None
+    gaps: Counter[Any],
+    bounds: tuple[int, int] | None,
+    reach: tuple[int, int] | None = None,
+    confidence: float = CONFIDENCE,
 ) -> Interval | None:
     """`mean_interval` for the differences between two values that each have those bounds."""
     span = bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0])
-    return mean_interval(gaps, span, reach and (max(reach), max(reach)))
+    return mean_interval(gaps, span, reach and (max(reach), max(reach)), confidence)
 
 
-def _lower_limit(values: NDArray[np.float64], counts: NDArray[np.float64]) -> float:
+def _lower_limit(
+    values: NDArray[np.float64], counts: NDArray[np.float64], confidence: float
+) -> float:
     """The least mean of these values, none negative, and one 0, under weights that stay likely."""
     if not values.any():
         return 0.0
     values, counts = np.append(values, 0), np.append(counts, 1)
-    max_deviance = scipy.stats.chi2.ppf(CONFIDENCE, 1)
+    max_deviance = scipy.stats.chi2.ppf(confidence, 1)
 
     def weights(log_offset: float) -> NDArray[np.float64]:
         """The likeliest weights for any one mean have this form; a small offset gives a low one."""

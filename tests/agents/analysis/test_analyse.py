@@ -7,7 +7,7 @@ import pytest
 from harness import POKER_SLIDE
 from solitaire_agents import analyse, evaluate, make, records
 from solitaire_agents.games.spider.analyst import advice, routes
-from solitaire_agents.games.spider.analyst.calibration import IDENTITY, load_calibration
+from solitaire_agents.games.spider.analyst.calibration import IDENTITY, SUFFIX, load_calibration
 from solitaire_agents.games.spider.planner.planner import Planner
 from solitaire_agents.games.spider.planner.tree import NO_LEAF
 from solitaire_agents.games.spider.planner.value.weights import weights_path
@@ -234,7 +234,7 @@ def test_the_shipped_calibration_is_of_the_shipped_weights(suits, tmp_path):
     other = tmp_path / "other.safetensors"
     other.write_bytes(weights_path(1 if suits > 1 else 2).read_bytes())
     assert np.array_equal(load_calibration(other), IDENTITY)
-    other.with_suffix(".json").write_bytes(weights_path(suits).with_suffix(".json").read_bytes())
+    other.with_suffix(SUFFIX).write_bytes(weights_path(suits).with_suffix(SUFFIX).read_bytes())
     with pytest.raises(InputError, match="not a calibration of"):
         load_calibration(other)
 

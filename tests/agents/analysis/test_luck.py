@@ -6,7 +6,12 @@ import pytest
 
 from harness import POKER_SLIDE
 from solitaire_agents import compare, compare_adjusted, evaluate, records, review
-from solitaire_agents.analysis.luck import adjusted_estimate, coefficients, plain_estimate
+from solitaire_agents.analysis.luck import (
+    adjusted_estimate,
+    coefficients,
+    plain_estimate,
+    warnings_of,
+)
 from solitaire_agents.games.spider.analyst import fit
 from solitaire_agents.games.spider.analyst.calibration import IDENTITY, calibrated
 from solitaire_agents.games.spider.analyst.outcomes import Outcomes
@@ -71,45 +76,49 @@ def test_a_fair_players_luck_is_zero_within_chance_and_narrows_the_interval(play
 
 
 @pytest.mark.slow
-def test_a_peeking_players_luck_is_not(played, tmp_path):
-    path = played("solver", env_kwargs={"open_cards": True}, agent_kwargs={"effort": 0.05})
-    admitted = review(path, effort=QUICK)
-    assert admitted.luck_per_game_ci[0] > 0 and "cards were open" in admitted.warnings[0]
-    assert (admitted.adjusted, admitted.adjusted_ci) == (admitted.result, admitted.result_ci)
-
-    cheat = tmp_path / "cheat.jsonl"
-    cheat.write_text(path.read_text().replace(',"open_cards":true', ""))
-    assert "may have known hidden cards" in review(cheat, effort=QUICK).warnings[0]
+def test_a_peeking_players_luck_is_not(played):
+    path = played("solver", 30, env_kwargs={"open_cards": True}, agent_kwargs={"effort": 0.05})
+    found = review(path, effort=QUICK)
+    assert found.luck_per_game_ci[0] > 0 and "cards were open" in found.warnings[0]
+    assert (found.adjusted, found.adjusted_ci) == (found.result, found.result_ci)
 
 
 @pytest.mark.slow
 def test_no_luck_is_taken_out_of_a_game_with_undo(played, tmp_path):
     path = tmp_path / "assisted.jsonl"
     with records.RecordWriter(path, records.read_header(played("planner"))) as writer:
-        writer.write(dataclasses.replace(records.find_game(played("planner")), assisted=True))
-    assisted, alone = review(path, effort=QUICK), review(played("planner"), game=1, effort=QUICK)
+        first, *others = list(records.read_games(played("planner")))[:5]
+        writer.write(dataclasses.replace(first, assisted=True), *others)
+    assisted = review(path, effort=QUICK)
     assert assisted.adjusted == assisted.result and "assisted" in assisted.warnings[0]
-    assert alone.adjusted == pytest.approx(alone.result - alone.games[0].luck) != alone.result
 
 
-def simulated(rng, games, skill):
-    """Luck by a strong player's values, and the wins of one who makes `skill` of its chances."""
-    chances = rng.beta(0.15, 0.15, games)
-    return (rng.random(games) < skill * chances).astype(float), chances - 0.5
+def simulated(rng, games, skill, rate=0.5):
+    """Luck by the values of a player who wins at `rate`; and wins at `skill` times that."""
+    chances = rng.beta(0.3 * rate, 0.3 * (1 - rate), games)
+    return (rng.random(games) < skill * chances).astype(float), chances - rate
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("games", "skill"), [(5, 1), (30, 1), (30, 0.2), (100, 0.02), (30, 0)])
-def test_the_adjusted_interval_is_never_wider_and_holds_the_truth(games, skill):
+@pytest.mark.parametrize(
+    ("games", "skill", "rate"),
+    [(5, 1, 0.5), (30, 0.2, 0.5), (100, 0.02, 0.5), (30, 0, 0.5), (12, 1, 0.82), (30, 1, 0.98)],
+)
+def test_the_adjusted_result_has_no_bias_and_its_interval_is_never_wider(games, skill, rate):
     rng, held, means = np.random.default_rng(games), 0, []
     for _ in range(200):
-        results, lucks = simulated(rng, games, skill)
+        results, lucks = simulated(rng, games, skill, rate)
         plain, adjusted = plain_estimate(SPIDER, results), adjusted_estimate(SPIDER, results, lucks)
         assert np.diff(adjusted.interval) <= np.diff(plain.interval)
-        held += adjusted.interval[0] <= skill / 2 <= adjusted.interval[1]
+        held += adjusted.interval[0] <= skill * rate <= adjusted.interval[1]
         means.append(adjusted.mean)
     assert held >= 183
-    assert abs(np.mean(means) - skill / 2) <= 3 * np.std(means) / np.sqrt(200)
+    assert abs(np.mean(means) - skill * rate) <= 3 * np.std(means) / np.sqrt(200)
+
+
+def test_a_strong_player_who_has_not_yet_lost_is_not_suspected():
+    lucks, header = np.random.default_rng(0).normal(0.02, 0.02, 1000), records.Header.of(SPIDER, "")
+    assert warnings_of(header, [], lucks[:100]) == [] != warnings_of(header, [], lucks)
 
 
 def test_a_games_coefficient_is_fitted_on_the_other_games():

@@ -56,7 +56,7 @@ def test_giving_up_a_won_game_is_the_worst_decision_with_the_win_as_the_better_l
     assert worst["better"]["actions"] == won.actions[-1:]
     assert 1 <= report["loss_per_game"] < 1.1 and report["stages"][-1]["mistakes"] >= 1
     assert sum(each["luck"] is not None for each in game["decisions"]) >= 45
-    assert report["adjusted"] == pytest.approx(report["result"] - game["luck"])
+    assert report["adjusted"] == report["result"] == 0 != game["luck"]
 
     shown = solitaire("review", path, "--effort", QUICK)[1]
     assert all(part in shown for part in ("Win rate less luck", "After deal 5", "resign  100.0%"))
@@ -90,6 +90,7 @@ def test_neither_workers_nor_other_games_change_a_games_review(record):
     found = review(path, effort=QUICK, jobs=2, progress=lambda *done: calls.append(done))
     assert found == review(path, effort=QUICK) and calls == [(done, 3) for done in range(4)]
     assert review(path, 1_000_002, effort=QUICK).games == found.games[2:]
+    assert review(path, 1_000_002, effort=QUICK).first_game == 3
     assert review(path, game=2, effort=QUICK).games == found.games[1:2]
 
 

@@ -1,6 +1,7 @@
 """`solitaire follow`."""
 
 import json
+import re
 
 import gymnasium as gym
 import numpy as np
@@ -91,7 +92,6 @@ def test_another_move_is_followed_and_only_its_card_is_asked_for(follow):
         (["1 0", ""], "That is 0 cards"),
         (["1 0", "\x1b[2Jxx"], "is not a card"),
         (["d", "ks ks ks ks as as as as 3s 3s"], "K♠ cannot be there: only 3 more can show"),
-        (["u"], "nothing to take back"),
     ],
 )
 def test_a_slip_is_refused_and_changes_nothing(follow, typed, cause):
@@ -115,6 +115,17 @@ def test_undo_takes_back_a_card_and_then_its_move_even_after_a_restart(follow):
     assert "1: ?? ?? ?? ?? ?? 8H\n" in table_of(kept(TWO_SUITS))
 
 
+def test_undo_at_last_asks_for_the_table_again(follow):
+    follow(TWO_SUITS, [OPENING, "u", OPENING.replace("9s", "7h")])
+    assert table_of(kept(TWO_SUITS)).startswith("0: ?? ?? ?? ?? ?? 7H\n")
+
+
+def test_pasted_plain_columns_are_a_position_and_not_a_new_deals_cards(follow):
+    position = written(TWO_SUITS, True, deal=0)
+    follow(TWO_SUITS, [*re.sub(r"[\[\]]|\d: ", "", position).splitlines(), "", ""])
+    assert table_of(kept(TWO_SUITS)) == written(TWO_SUITS, deal=0)
+
+
 def test_ctrl_c_between_a_move_and_its_card_loses_nothing(follow, monkeypatch):
     typed = iter([OPENING, "d"])
 
@@ -125,16 +136,20 @@ def test_ctrl_c_between_a_move_and_its_card_loses_nothing(follow, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr("builtins.input", answer)
-        assert "To carry on: solitaire follow" in follow(TWO_SUITS, [])
+        assert f"To carry on: solitaire follow {TWO_SUITS} --effort 0.01" in follow(TWO_SUITS, [])
     assert "Which 10 cards show" in follow(TWO_SUITS, []).split("> ")[0]
 
 
 def test_the_users_suits_and_numbers_hold_and_one_suit_needs_only_ranks(follow, tmp_path):
-    follow(ONE_SUIT, ["9 8 8 k k", "2 2 5 5 10", "1 0", "j"])
-    assert "1: ?? ?? ?? ?? JS\n" in table_of(kept(ONE_SUIT))
+    follow(ONE_SUIT, ["9 8 8 k k", "2 2 5 5 10", "", "", "1 0", "Q", "q", "d"])
+    assert "1: ?? ?? ?? ?? QS\n" in table_of(kept(ONE_SUIT)) and len(kept(ONE_SUIT).entries) == 2
     position = relabelled(kept(ONE_SUIT).start).replace("S", "D")
-    shown = follow(ONE_SUIT, [*position.splitlines(), "", "2 1", "js", "jd", "p"], "--new")
-    assert "J♠ is not in this game's deck" in shown and "2: ?? ?? ?? ?? JD\n" in shown
+    shown = follow(
+        ONE_SUIT,
+        [*position.replace("stock", "\nstock").splitlines(), "", "", "2 1", "js", "jd", "p"],
+        "--new",
+    )
+    assert "J♠ is not in this game's deck, of ♦." in shown and "2: ?? ?? ?? ?? JD\n" in shown
 
 
 def test_a_deal_that_completes_a_run_asks_for_the_card_under_it():

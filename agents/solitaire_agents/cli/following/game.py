@@ -8,7 +8,15 @@ import numpy as np
 from solitaire_agents.cli.terminal.board import Board
 from solitaire_agents.records import Header
 from solitaire_envs import text
-from solitaire_envs.cards import FACE_DOWN, FIRST_CARD, NO_CARD, RANKS, Cards, suit_count
+from solitaire_envs.cards import (
+    FACE_DOWN,
+    FIRST_CARD,
+    NO_CARD,
+    RANKS,
+    SUIT_SYMBOLS,
+    Cards,
+    suit_count,
+)
 from solitaire_envs.for_agents import card_of, load_game, words, words_of
 from solitaire_envs.notation import Position, RefusedError
 from solitaire_envs.simulator import Simulator
@@ -46,6 +54,11 @@ class FollowedGame:
     def state(self) -> State:
         return self._states[-1]
 
+    @property
+    def takes_ranks(self) -> bool:
+        """Whether a card is wanted, and its rank is enough."""
+        return bool(self.state.places) and suit_count(self._pack) == 1
+
     def enter(self, entry: Entry) -> None:
         """Take it whole, or refuse it and change nothing."""
         board, position, waiting, places = self.state
@@ -61,8 +74,6 @@ class FollowedGame:
         self.entries.append(entry)
 
     def undo(self) -> None:
-        if not self.entries:
-            raise RefusedError("There is nothing to take back.")
         del self.entries[-1], self._states[-1]
 
     def read_cards(self, typed: str) -> tuple[int, ...]:
@@ -78,7 +89,8 @@ class FollowedGame:
         for card, typed in Counter(cards).items():
             left = unseen[card] - np.count_nonzero(position.hidden == card)
             if card not in self._pack:
-                raise RefusedError(f"{words.LABELS[card]} is not in this game's deck.")
+                suits = " ".join(SUIT_SYMBOLS[: suit_count(self._pack)])
+                raise RefusedError(f"{words.LABELS[card]} is not in this game's deck, of {suits}.")
             if typed > left:
                 copies = f"only {left} more can show" if left else "every one has been seen"
                 raise RefusedError(f"{words.LABELS[card]} cannot be there: {copies}.")

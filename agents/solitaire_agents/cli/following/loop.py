@@ -14,12 +14,12 @@ from solitaire_envs.for_agents import Screen, notation_for, words
 
 MOVES_AT_ONCE = 5
 ROWS_AROUND = MOVES_AT_ONCE + 6
-KEYS = "u undo · ? help · q quit"
+UNDO, KEYS = ("u", "undo"), "u undo · ? help · quit"
 HELP = """\
   Enter    you have made the moves that are advised
   p        show the whole position as text, which --position reads
-  u        take back the last thing that you typed
-  q        quit; the game is kept
+  u        take back the last thing that you typed, even the table
+  quit     or q, where that is no queen; the game is kept
 
 Press Enter to see the board."""
 
@@ -33,15 +33,19 @@ class FollowLoop:
         self._notation = notation_for(game.header.env_id, self._counts_from)
         self._speller, self._screen = Speller(game.header, self._counts_from), Screen()
 
-    def run(self) -> None:
-        """Until the user quits or the input ends. An ended game can still be undone."""
+    def run(self) -> bool:
+        """Until the user quits, or takes back the table itself: then it returns true."""
         refusal = ""
         while True:
             advised = self._show(refusal)
             refusal, line = "", self._screen.ask("> ")
-            typed = "q" if line is None else text.tidy_move(line)
-            if typed in ("q", "quit", "exit") or (self._game.state.board.ended and not typed):
-                return
+            typed = "quit" if line is None else text.tidy_move(line)
+            if typed == "q" and not self._game.takes_ranks:
+                typed = "quit"
+            if typed in ("quit", "exit") or (self._game.state.board.ended and not typed):
+                return False
+            if typed in UNDO and not self._game.entries:
+                return True
             if page := self._page(typed):
                 self._screen.show(Text(page))
                 self._screen.ask("")
@@ -55,7 +59,7 @@ class FollowLoop:
 
     def _take(self, typed: str, advised: list[int]) -> None:
         game = self._game
-        if typed in ("u", "undo"):
+        if typed in UNDO:
             game.undo()
         elif game.state.places:
             game.enter(Entry(cards=game.read_cards(typed)))

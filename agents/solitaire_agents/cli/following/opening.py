@@ -12,9 +12,9 @@ from solitaire_envs.for_agents import card_of, load_game, words_of
 
 _CARD = re.compile(rf"\b[{RANKS}][{SUITS}]\b")
 PROMPT = """\
-For a new deal, type the {count} cards that show, from left to right and row by row, like KS 10h 4d.
-For a game in progress, paste its position and then an empty line; docs/environments/text.md has
-the format."""
+For a new deal, type the {count} cards that show on one line, like KS 10h 4d ...,
+from left to right and row by row. For a game in progress, paste its position,
+and then press Enter until the board shows."""
 
 
 def ask_for_table(header: Header) -> FollowedGame | None:
@@ -36,23 +36,24 @@ def _is_cards_only(typed: str) -> bool:
 
 
 def _lines(count: int) -> str | None:
-    """Up to an empty line, or until there are enough cards for a new deal."""
-    typed = ""
-    while not (_is_cards_only(typed) and len(words_of(typed)) >= count):
+    """One line with a new deal's cards; or all up to two empty lines, as a paste may have one."""
+    lines: list[str] = []
+    while lines[-2:] != ["", ""]:
         try:
-            line = input("> ")
+            line = input("  " if lines else "> ").strip()
         except EOFError:
-            return typed or None
-        if line.strip().lower() in ("q", "quit", "exit"):
-            return None
-        if typed and not line.strip():
             break
-        typed += f"{line}\n" if line.strip() else ""
-    return typed
+        if line.lower() in ("quit", "exit") or (line.lower() == "q" and not lines):
+            return None
+        if not lines and _is_cards_only(line) and len(words_of(line)) >= count:
+            return line
+        if line or lines:
+            lines.append(line)
+    return "\n".join(lines) or None
 
 
 def _position(env_id: str, typed: str, template: str, count: int) -> str:
-    if not _is_cards_only(typed):
+    if not _is_cards_only(typed) or len(words_of(typed)) > 2 * count:
         return typed
     names = with_suits(words_of(typed), load_game(env_id).pack, SUITS[0])
     cards = [NAMES[card_of(name, f"card {number}")] for number, name in enumerate(names, 1)]

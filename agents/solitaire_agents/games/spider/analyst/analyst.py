@@ -24,9 +24,8 @@ from solitaire_envs.spider.actions import ACTIONS, DEAL, RESIGN
 from solitaire_envs.spider.observation import FAULTS
 from solitaire_envs.spider.rules import DEALS
 
-# Lines that end in a deal are dear to value, so only the likeliest are listed: of those that begin
-# with each action, and of the planner's candidates.
-DEALS_VALUED = 1, 2
+# Lines that end in a deal are dear to value, so only the likeliest are listed.
+DEALS_BY_ACTION, DEALS_BY_PLANNER = 1, 2
 
 
 class Option(NamedTuple):
@@ -70,14 +69,15 @@ class SpiderAnalyst:
     def lines(self, observation: Row, mask: Row) -> list[Line]:
         table = self._read(observation)
         (best, best_goal), options = self._unmasked_best(table, mask), self._options(table, mask)
-        if best.value == 0 < self._value(options[0].like):  # The planner's search missed a way out.
+        if best.value == 0 and self._value(options[0].like) > 0:  # The planner missed a way out.
             best, best_goal = self._line(table, options[0], 1), options[0].goal
         lines = [best] if mask[best.actions[0]] else self._detours(table, mask, best.value)
         ends = {self._end_of(best_goal)} if lines else set()
         for option in options:
             if len(lines) < MAX_LINES and (end := self._end_of(option.goal)) not in ends:
                 line = self._line(table, option, best.value)
-                if mask[line.actions[0]] and (line.actions != [RESIGN] or not lines):
+                is_new = all(line.actions not in ([RESIGN], other.actions) for other in lines)
+                if mask[line.actions[0]] and is_new:
                     lines.append(line)
                     ends.add(end)
         return lines
@@ -152,7 +152,10 @@ class SpiderAnalyst:
         by_action = (self._option_after(table, action) for action in np.flatnonzero(mask).tolist())
         by_planner = (Option([], goal, goal) for goal in self._adviser.goals(table))
         options = []
-        for some, room in zip((filter(None, by_action), by_planner), DEALS_VALUED, strict=True):
+        for some, room in (
+            (filter(None, by_action), DEALS_BY_ACTION),
+            (by_planner, DEALS_BY_PLANNER),
+        ):
             ranked = sorted(some, key=lambda option: -option.goal.log_odds)
             options += [option for option in ranked if not option.goal.deals]
             options += [option for option in ranked if option.goal.deals][:room]
@@ -182,7 +185,8 @@ class SpiderAnalyst:
             if table.can_take_back(move := table.move_for(action)):
                 rest, goal = self._adviser.advice(table.after([move]))
                 actions = self._adviser.actions(table, [move, *rest], goal.deals)
-                onward += [actions] * (actions[0] == action)
+                if actions[0] == action:
+                    onward.append(actions)
                 alone.append([action])
         return [Line(actions, value) for actions in [*sorted(onward, key=len), *alone][:1]]
 

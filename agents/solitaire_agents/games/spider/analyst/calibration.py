@@ -17,6 +17,7 @@ from solitaire_envs.game import Array
 
 Calibration = Array  # For each number of deals left, an intercept and a slope on the log-odds.
 IDENTITY = np.tile([0.0, 1.0], (STAGES, 1))
+SUFFIX = ".calibration.json"
 
 
 def calibrated(calibration: Calibration, deals_left: int, chances: Chances) -> Chances:
@@ -28,12 +29,12 @@ def calibrated(calibration: Calibration, deals_left: int, chances: Chances) -> C
 
 def save_calibration(calibration: Calibration, weights: Path) -> None:
     fields = {"weights": digest_of(weights), "by_deals_left": calibration.round(3).tolist()}
-    write_whole(weights.with_suffix(".json"), f"{json.dumps(fields)}\n".encode())
+    write_whole(weights.with_suffix(SUFFIX), f"{json.dumps(fields)}\n".encode())
 
 
 def load_calibration(weights: Path) -> Calibration:
     """The one beside a weights file. Weights without one keep the network's own chances."""
-    path = weights.with_suffix(".json")
+    path = weights.with_suffix(SUFFIX)
     if not path.exists():
         return IDENTITY
     try:

@@ -76,7 +76,7 @@ def regression(rows: list[tuple[int, float, float]]) -> Calibration:
 def fit(record: Path) -> None:
     """Calibrate the weights that played RECORD, a record of the planner on training deals.
 
-    The calibration is written beside the weights, under their name with .json.
+    The calibration is written beside the weights, as NAME.calibration.json.
     """
     header = read_header(record)
     if header.agent != "planner" or not header.env_id.startswith("Spider"):
