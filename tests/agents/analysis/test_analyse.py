@@ -1,4 +1,5 @@
 import functools
+import weakref
 
 import gymnasium as gym
 import numpy as np
@@ -205,6 +206,14 @@ def test_with_stock_left_it_fills_the_columns_even_if_no_search_does(monkeypatch
     assert actions[-1] == DEAL and found.values[0] > 0.5
     only_resign = np.eye(len(found.action_values[0]), dtype=np.int8)[[RESIGN]]
     assert analyse(ONE_SUIT, seen[None], only_resign, QUICK).actions[0] == RESIGN
+
+
+def test_a_finished_analyst_frees_its_memory_at_once():
+    analyst = make_analyst(SPIDER, {"effort": QUICK})
+    analyst.analyse(*(rows[1] for rows in positions(SPIDER)))
+    memory = weakref.ref(analyst._planner)
+    del analyst
+    assert memory() is None
 
 
 def twice_a_card(seen, masks):

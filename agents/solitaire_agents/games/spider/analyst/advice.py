@@ -5,13 +5,13 @@ that can be taken back get one goal, and the advice is a short way there. Neithe
 exhaustive, so the advice is tried out first: if it leads in a circle, both are made broader.
 """
 
-import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_agents.games.spider.analyst.routes import REMEMBERED, Routes, needed_for_last
+from solitaire_agents.games.spider.analyst.remembering import remembered
+from solitaire_agents.games.spider.analyst.routes import Routes, needed_for_last
 from solitaire_agents.games.spider.analyst.tables import KnownTable, Move
 from solitaire_agents.games.spider.planner.candidates import MAX_MOVES, Candidate
 from solitaire_agents.games.spider.planner.plan import Plan
@@ -37,8 +37,6 @@ class Goal(NamedTuple):
 class Adviser:
     def __init__(self, routes: Routes, effort: float) -> None:
         self._routes, self._planner, self._effort = routes, routes.planner, effort
-        self.first_commitment = functools.lru_cache(1)(self._first_commitment)
-        self._decided = functools.lru_cache(REMEMBERED)(self._decide)
 
     def goals(self, table: KnownTable, breadth: int = 1) -> list[Goal]:
         """The planner's candidates, best first."""
@@ -47,7 +45,7 @@ class Adviser:
         tidiest, keys = self._routes.tidy(table, breadth)
         return [
             goal._replace(keys=keys + goal.keys[1:]) if goal.keys else goal
-            for goal in self._decided(tidiest)
+            for goal in self._decide(tidiest)
         ]
 
     def way(self, table: KnownTable, goal: Goal, breadth: int = 1) -> list[Move]:
@@ -63,7 +61,8 @@ class Adviser:
         goal = self.goals(table)[0]
         return self.way(table, goal), goal
 
-    def _first_commitment(self, table: KnownTable) -> KnownTable | None:
+    @remembered
+    def first_commitment(self, table: KnownTable) -> KnownTable | None:
         """Where the first move to the best goal that cannot be taken back leads, once tidied."""
         for move in self.way(table, self.goals(table)[0]):
             reversible, table = table.can_take_back(move), table.after([move])
@@ -97,6 +96,7 @@ class Adviser:
             table = table.after(moves[:1])
         return None
 
+    @remembered
     def _decide(self, table: KnownTable) -> list[Goal]:
         planner, no_plan = self._planner, Plan.zeros()[0]
         planner.take(table.tables)

@@ -1,13 +1,13 @@
 """What chance can bring after a move or with a deal, and the network's value of each outcome."""
 
-import functools
 import math
 import zlib
 from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_agents.games.spider.analyst.routes import REMEMBERED, Routes
+from solitaire_agents.games.spider.analyst.remembering import remembered
+from solitaire_agents.games.spider.analyst.routes import Routes
 from solitaire_agents.games.spider.analyst.tables import KnownTable, Move
 from solitaire_agents.games.spider.planner.candidates import Candidate
 from solitaire_agents.games.spider.planner.expectimax import Chances, card_rounds, sample_cards
@@ -34,12 +34,10 @@ class Chance:
 
     def __init__(self, routes: Routes, effort: float) -> None:
         self._routes, self._planner, self._effort = routes, routes.planner, effort
-        self._of_card = functools.lru_cache(REMEMBERED)(self._search_cards)
-        self.of_deal = functools.lru_cache(REMEMBERED)(self._search_deals)
 
     def of_card(self, table: KnownTable) -> Outcomes:
         """For a table on which a card has been uncovered."""
-        return self._of_card(self._routes.tidy(table)[0])
+        return self._search_cards(self._routes.tidy(table)[0])
 
     def of_step(self, table: KnownTable, move: Move | None, after: Array) -> tuple[Outcomes, float]:
         """The outcomes of a deal, or of a move that uncovers a card, and the real one's chance.
@@ -63,6 +61,7 @@ class Chance:
         self._planner.search_real(Plan.zeros()[0], self._nodes(NODES_AFTER_DEAL, table.deals_left))
         return self._planner.chance
 
+    @remembered
     def _search_cards(self, table: KnownTable) -> Outcomes:
         planner = self._planner
         planner.take(table.tables)
@@ -75,7 +74,8 @@ class Chance:
         chances = planner.search_after(self._candidate(line), samples, nodes)[0]
         return Outcomes(table.deals_left, samples[:, 0], rounds[-1][1], chances)
 
-    def _search_deals(self, table: KnownTable) -> Outcomes:
+    @remembered
+    def of_deal(self, table: KnownTable) -> Outcomes:
         count = math.ceil(SAMPLED_DEALS * self._effort**0.3)
         deals = sample_cards(table.tables["unseen"][0], _seed(table), count)
         odds = np.full(count, 1 / count)

@@ -4,10 +4,9 @@ Such positions are worth the same. So the planner is asked about only one of the
 the way from any other to the planner's choice is found afterwards.
 """
 
-import functools
-
 import numpy as np
 
+from solitaire_agents.games.spider.analyst.remembering import remembered
 from solitaire_agents.games.spider.analyst.tables import KnownTable, Move, can_put_back, column_hash
 from solitaire_agents.games.spider.planner.planner import Planner
 from solitaire_agents.games.spider.planner.search import columns_to_try, expand, start_search
@@ -20,7 +19,6 @@ from solitaire_envs.spider.actions import COLUMNS
 
 TIDYING_NODES, SHORTCUT_NODES = 1500, 400  # At a breadth of 1.
 STEPS_PER_POINT, TIE_BITS = 256, 16
-REMEMBERED = 512  # Answers of each kind. They depend on the table alone, so that only saves time.
 
 
 @kernel
@@ -92,11 +90,10 @@ class Routes:
 
     def __init__(self, planner: Planner) -> None:
         self.planner = planner
-        self._tidied = functools.lru_cache(REMEMBERED)(self._tidy)
 
     def tidy(self, table: KnownTable, breadth: int = 1) -> tuple[KnownTable, list[int]]:
         """The tidiest table within reach, with its columns in order, and the keys on the way."""
-        return self._tidied(table, breadth)
+        return self._tidy(table, breadth)
 
     def short_way(self, table: KnownTable, keys: list[int], breadth: int) -> list[Move]:
         """Moves to the end of the path with these keys, which begins at the table."""
@@ -121,6 +118,7 @@ class Routes:
             number = node["parent"]
         return moves[::-1]
 
+    @remembered
     def _tidy(self, table: KnownTable, breadth: int) -> tuple[KnownTable, list[int]]:
         keys = [table.key]
         while True:
