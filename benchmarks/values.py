@@ -151,20 +151,37 @@ def advice_row(folder: Path, env_id: str) -> list[object]:
     ]
 
 
-def review_row(folder: Path, env_id: str, agent: str) -> list[object]:
+def reviews_of(folder: Path, env_id: str, agent: str) -> tuple[records.Header, Any, Any]:
+    """The header, each game's review, and the CPU-seconds that each took."""
     header, games = games_of(folder, env_id, agent, REVIEWED_GAMES.get((env_id, agent), 100))
-    effort, shown = scale_of(env_id).review_effort, number_format(scale_of(env_id))
 
     def timed(game: records.GameRecord) -> tuple[GameReview, float]:
         began = cpu_seconds()
-        return Reviewer(header, effort).review(game), cpu_seconds() - began
+        return Reviewer(header, scale_of(env_id).review_effort).review(game), cpu_seconds() - began
 
-    reviews, seconds = zip(*kept(folder / f"{env_id}-{agent}.pickle", timed, games), strict=True)
+    return header, *zip(*kept(folder / f"{env_id}-{agent}.pickle", timed, games), strict=True)
+
+
+def order_row(folder: Path, env_id: str) -> list[object]:
+    """How often a few games, on the same deals, put the agents in the order of their results."""
+    sides = [reviews_of(folder, env_id, agent)[1] for agent in AGENTS]
+    samples = np.random.default_rng(0).integers(min(map(len, sides)), size=(2000, FEW_GAMES))
+    row: list[object] = [env_id]
+    for measure in "loss", "loss_per_decision":
+        losses = [np.array([getattr(game, measure) for game in side]) for side in sides]
+        means = [each[samples].mean(axis=1) for each in losses]
+        row.append(f"{(np.diff(means, axis=0) > 0).all(axis=0).mean():.0%}")
+    return row
+
+
+def review_row(folder: Path, env_id: str, agent: str) -> list[object]:
+    header, reviews, seconds = reviews_of(folder, env_id, agent)
+    effort, shown = scale_of(env_id).review_effort, number_format(scale_of(env_id))
     found, few = (summary_of(header, list(some), effort) for some in (reviews, reviews[:FEW_GAMES]))
     results, lucks = np.array([(game.result, game.luck) for game in reviews]).T
     left = adjusted_estimate(env_id, results, lucks).values.var()
     return [
-        *(env_id, f"`{agent}`", len(games)),
+        *(env_id, f"`{agent}`", len(reviews)),
         with_interval(found.result, found.result_ci, shown),
         with_interval(found.adjusted, found.adjusted_ci, shown),
         f"{results.var() / left if left else 1:.1f}",
@@ -194,6 +211,10 @@ def main(
             "Id | Agent | Games | Result | Less luck | Times fewer games | Coefficient | Luck "
             f"| Loss, {FEW_GAMES} games | CPU s a game",
             (review_row(folder, *pair) for pair in itertools.product(env_ids, AGENTS)),
+        )
+        print_rows(
+            "Id | Ordered by the loss a game | By the loss a decision",
+            (order_row(folder, each) for each in env_ids),
         )
 
 

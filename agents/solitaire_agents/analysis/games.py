@@ -63,6 +63,11 @@ class GameReview:
         """Of every decision, and what was forfeited."""
         return sum(decision.loss for decision in self.decisions) + self.forfeited
 
+    @property
+    def loss_per_decision(self) -> float:
+        """The error rate. A weak player loses a whole game's value sooner, and not more of it."""
+        return self.loss / max(len(self.decisions), 1)
+
 
 class Reviewer:
     """Reviews verified games that were played under a header."""

@@ -1,5 +1,6 @@
 """`review`: where a record's player lost value, and its result with the luck taken out."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from solitaire_agents.analysis import luck
 from solitaire_agents.analysis.games import GameReview, Reviewer
 from solitaire_agents.analysis.work import Progress, effort_for, for_each_game
-from solitaire_agents.evaluation.intervals import Interval
+from solitaire_agents.evaluation.intervals import Interval, mean_interval
 from solitaire_agents.records.files import FilePath, read_header
 from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.records.referee import verified_games
@@ -53,6 +54,8 @@ class Review:
         luck_per_game_ci: its interval; `None` for one game.
         loss_per_game: the mean of all that a game's decisions lost, or that it forfeited.
         loss_per_game_ci: its interval; `None` for one game.
+        loss_per_decision: the mean over the games of that loss divided by their decisions.
+        loss_per_decision_ci: its interval; `None` for under ten games.
         stages: a `Stage` for each part of the game.
         warnings: a sentence for each reason to read the figures with care.
         games: a `GameReview` for each game.
@@ -70,6 +73,8 @@ class Review:
     luck_per_game_ci: Interval | None
     loss_per_game: float
     loss_per_game_ci: Interval | None
+    loss_per_decision: float
+    loss_per_decision_ci: Interval | None
     stages: list[Stage]
     warnings: list[str]
     games: list[GameReview] = field(repr=False)
@@ -131,7 +136,7 @@ def chosen_games(path: FilePath, deal: int | None, number: int | None) -> dict[i
 
 def summary_of(header: Header, games: list[GameReview], effort: float) -> Review:
     results, lucks, losses = np.array([(one.result, one.luck, one.loss) for one in games]).T
-    played = [one.game for one in games]
+    played, rates = [one.game for one in games], [one.loss_per_decision for one in games]
     plain = adjusted = luck.plain_estimate(header.env_id, results)
     if not luck.why_not_luck(header, played):
         adjusted = luck.adjusted_estimate(header.env_id, results, lucks)
@@ -147,6 +152,8 @@ def summary_of(header: Header, games: list[GameReview], effort: float) -> Review
         luck_per_game_ci=luck.gap_interval(header.env_id, lucks),
         loss_per_game=float(losses.mean()),
         loss_per_game_ci=luck.mean_interval(header.env_id, losses),
+        loss_per_decision=float(np.mean(rates)),
+        loss_per_decision_ci=mean_interval(Counter(rates), None),
         stages=_stages(header.env_id, games),
         warnings=luck.warnings_of(header, played, lucks),
         games=games,

@@ -73,6 +73,7 @@ def _print(report: "Fields", title: str) -> None:
         f"{result} less luck": ("adjusted", shown),
         "Luck a game": ("luck_per_game", f"+{shown}"),
         "Loss a game": ("loss_per_game", shown),
+        "Loss a decision": ("loss_per_decision", shown.replace("1", "2")),
     }
     print_table(
         f"{title}: {words.plural(len(games), 'game')} of {report['agent']}, "

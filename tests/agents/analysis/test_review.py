@@ -38,6 +38,7 @@ def test_the_loss_orders_players_as_their_results_do(record):
     found = [review(record(POKER_SLIDE, agent), effort=QUICK) for agent in agents]
     assert np.all(np.diff([each.result for each in found]) < 0)
     assert np.all(np.diff([each.loss_per_game for each in found]) > 0)
+    assert np.all(np.diff([each.loss_per_decision for each in found]) > 0)
     for each in found[1:]:  # The losses are about what a weak player falls short by.
         first = np.mean([game.decisions[0].value - game.opening_luck for game in each.games])
         short_by = first + each.luck_per_game - each.result
