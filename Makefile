@@ -15,7 +15,7 @@ LIBRARY_TESTS := tests/envs $(addprefix tests/agents/,cli evaluation learning re
 # A file's tests share their fixtures, so they go to one process.
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: demo test quick test-bounds test-lowest test-rllib lint docs bench clean
+.PHONY: demo test quick test-bounds test-lowest test-rllib test-trl lint docs bench clean
 
 demo: .venv/.demo
 	if $(BIN)/python -c "import sb3_contrib" 2>/dev/null; then \
@@ -45,6 +45,9 @@ test-lowest: .venv-lowest/.ready
 test-rllib: .venv-rllib/.ready
 	.venv-rllib/bin/python -m pytest tests/examples/test_rllib_example.py
 
+test-trl: .venv-trl/.ready
+	.venv-trl/bin/python -m pytest tests/examples/test_trl_example.py
+
 lint: .venv/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -59,7 +62,7 @@ bench: .venv/.ready .venv-peers/.ready
 	$(BIN)/python benchmarks/overheads.py
 
 clean:
-	rm -rf .venv .venv-lowest .venv-tianshou .venv-rllib .venv-peers dist site
+	rm -rf .venv .venv-lowest .venv-tianshou .venv-rllib .venv-trl .venv-peers dist site
 
 # With no CPU build to be had, the train extra installs whichever torch PyPI has for this machine.
 .venv/.torch .venv-lowest/.torch:
@@ -81,11 +84,12 @@ clean:
 	$(INSTALL) --constraint $(@D)/lowest.txt --editable ".[train,ray]" hypothesis pytest treys
 	touch $@
 
-# Tianshou needs an older filelock and RLlib an older Gymnasium, so each gets a venv that borrows
-# the rest, torch included, from .venv.
+# Tianshou needs an older filelock, RLlib an older Gymnasium, and TRL is large, so each gets a venv
+# that borrows the rest, torch included, from .venv.
 .venv-tianshou/.ready: LIBRARY := tianshou>=2.1,<3; python_version>='3.11'
 .venv-rllib/.ready: LIBRARY := ray[rllib]
-.venv-tianshou/.ready .venv-rllib/.ready: .venv/.ready
+.venv-trl/.ready: LIBRARY := trl
+.venv-tianshou/.ready .venv-rllib/.ready .venv-trl/.ready: .venv/.ready
 	$(BIN)/python -m venv --clear --without-pip $(@D)
 	echo "import site; site.addsitedir('$$($(BIN)/python $(SITE))')" \
 		> "$$($(@D)/bin/python $(SITE))/borrowed.pth"

@@ -39,9 +39,10 @@ nav:
       - guides/analysis.md
       - guides/search.md
       - guides/play.md
+      - guides/language-models.md
       - guides/libraries.md
       - guides/adding-a-game.md
-  - Results: [results/baselines.md, results/values.md, results/learning.md, results/scoreboard.md, results/speed.md]
+  - Results: [results/baselines.md, results/values.md, results/learning.md, results/scoreboard.md, results/puzzles.md, results/speed.md]
   - Reference:
       - reference/commands.md
       - reference/api.md

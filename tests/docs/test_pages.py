@@ -153,6 +153,14 @@ def test_the_analysis_guide_values_reviews_and_labels(page):
     assert page.arrays["action_values"].shape == (len(page.arrays["actions"]), 81)
 
 
+@runs("guides/language-models.md", slow=True)
+def test_the_language_guide_plays_games_and_grades_puzzles(page):
+    assert (page.result.calls, page.result.refused_rate, page.result.truncated) == (81, 0, 0)
+    assert len(list(Path("first.jsonl.transcripts").iterdir())) == 3
+    assert len(page.rewards) == 50 and 0.1 < sum(page.rewards) / 50 < 0.5
+    assert [row["env_id"] for row in page.training] == ["PokerSlide-v0"] * 4
+
+
 @runs("guides/search.md", train_extra=True)
 def test_the_search_guide_expands_chooses_cards_and_sets_starts(page):
     simulator = page.simulator

@@ -29,7 +29,7 @@ def scores_in(output):
 
 def test_every_example_is_run():
     with_own_test = {"minari_dataset.py", "render.py", "train_rllib.py", "train_tianshou.py"}
-    assert {file.name for file in EXAMPLES.glob("*.py")} == {*RUNS, *with_own_test}
+    assert {file.name for file in EXAMPLES.glob("*.py")} == {*RUNS, *with_own_test, "train_trl.py"}
 
 
 @pytest.mark.slow

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from solitaire_agents.evaluation import evaluate
+from solitaire_agents.language import puzzle_rows
 from solitaire_agents.language.agent import DEFAULT_TRIES, LanguageAgent
 from solitaire_agents.language.prompts import PROMPT_VERSION, Message
+from solitaire_agents.language.puzzle_sets import frozen
 from solitaire_agents.language.replies import CutOff
 from solitaire_envs.for_agents import DEAL_SETS, bare_id, needs_extra, one_of, whole_number
 
@@ -49,6 +51,24 @@ def _package_task(function: Callable[..., Task]) -> Callable[..., Task]:
     """Inspect puts the package before a task's name, but not in an editable install of ours."""
     made, name = task(function), f"solitaire_agents/{function.__name__}"
     return made if registry_info(made).name == name else task(name=name)(function)
+
+
+@_package_task
+def puzzles(env_id: str = "PokerSlide-v0", count: int = frozen.SIZE, deals: str = "test") -> Task:
+    """One call for each puzzle, graded by `puzzle_reward`."""
+    rows = puzzle_rows.puzzles(env_id, deals, count)
+    samples = [Sample(_chat(row.pop("prompt")), target=row["best"], metadata=row) for row in rows]
+    return Task(samples, scorer=_graded(), version=f"{frozen.VERSION}.{PROMPT_VERSION}")
+
+
+@scorer(name="graded", metrics={"*": [mean(), stderr()]})
+def _graded() -> Scorer:
+    async def score(state: TaskState, target: Target) -> Score:
+        columns = {name: [value] for name, value in state.metadata.items()}
+        (reward,) = puzzle_rows.puzzle_reward([_reply(state.output)], **columns)
+        return Score(value={"reward": reward, "solved": int(reward == 1), "legal": int(reward > 0)})
+
+    return score
 
 
 @_package_task

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_agents.registry.analysts import scale_of
 from solitaire_envs import text
 from solitaire_envs.game import Array
 
@@ -14,6 +15,7 @@ MAX_RECALLED_MOVES = 10
 
 Message = dict[str, str]
 
+_AIMS = {"win": "the best chance of a win", "score": "the highest expected final score"}
 _HOW_TO_ANSWER = 'Think first if you like, then end your reply with a line "Move: " and your move.'
 
 
@@ -23,6 +25,12 @@ def game_briefing(env_id: str, env_kwargs: Mapping[str, Any], tries: int) -> str
         "between them; they are played in order for as long as they are legal. A reply without a "
         f"legal move is refused, and {tries} in a row forfeit the game."
     )
+
+
+def puzzle_briefing(env_id: str) -> str:
+    aim = _AIMS[scale_of(env_id).measure]
+    rules = _rules(env_id, {"max_episode_steps": -1})
+    return f"{rules}\n\nFind the move that gives {aim}. {_HOW_TO_ANSWER} Give only one move."
 
 
 def question(position: str, moves: Sequence[str], recent: Sequence[str] = ()) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from solitaire_agents.interface.puzzle_rules import PuzzleRules
 from solitaire_envs import ENV_IDS
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import bare_id
@@ -31,6 +32,7 @@ class GameDescription:
         scores: bounds on a game's score, for the interval of a mean.
         score_reach: how far below the lowest score of a sample, and above its highest, that
             interval allows for scores that were not seen. As far as the bounds unless given.
+        puzzles: which positions make puzzles for language models. They need an `analyst` too.
     """
 
     agents: Mapping[str, str] = field(default_factory=dict)
@@ -46,6 +48,7 @@ class GameDescription:
     delay: float = 0.6
     scores: tuple[int, int] | None = None
     score_reach: tuple[int, int] | None = None
+    puzzles: PuzzleRules | None = None
 
 
 DESCRIPTIONS: dict[str, GameDescription] = {}

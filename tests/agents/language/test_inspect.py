@@ -6,7 +6,7 @@ import pytest
 
 from harness.models import first_listed
 from solitaire_agents import evaluate
-from solitaire_agents.language import LanguageAgent
+from solitaire_agents.language import LanguageAgent, puzzles
 
 inspect_ai = pytest.importorskip("inspect_ai")
 pytestmark = pytest.mark.slow
@@ -41,6 +41,22 @@ def run(tmp_path, monkeypatch):
         return log, metrics
 
     return run
+
+
+def test_puzzles_are_asked_as_they_are_and_graded(run):
+    rows = puzzles("Spider-4Suit-v0", count=4)
+    worst = rows[2]["moves"][rows[2]["values"].index(min(rows[2]["values"]))]
+    replies = [f"Move: {rows[0]['best']}", f"[{rows[1]['best']}]", worst, ""]
+    prompts = [row["prompt"] for row in rows]
+
+    def ask(messages):
+        return replies[prompts.index(messages)]
+
+    _, metrics = run("puzzles", ask, env_id="Spider-4Suit-v0", count=4)
+    means = [metrics[f"{name} mean"] for name in ("reward", "solved", "legal")]
+    assert means == pytest.approx([2.05 / 4, 0.5, 0.75])
+    _, metrics = run("puzzles", ask, "max_tokens", env_id="Spider-4Suit-v0", count=1)
+    assert metrics["legal mean"] == 0
 
 
 def test_whole_games_score_as_in_an_evaluation(run):

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from solitaire_agents.interface.puzzle_rules import PuzzleRules
 from solitaire_agents.registry.descriptions import GameDescription
 
 AGENTS = {
@@ -43,6 +44,7 @@ DESCRIPTIONS = {
         training=TRAINING,
         steps_by_policy={"raw": 3_000_000},
         rollout=5,
+        puzzles=PuzzleRules(efforts=(0.05, 4, 32), min_lead=6),
         scores=(0, 1000),  # No line of the ten scores more than 100.
         score_reach=(100, 50),  # Further below, since an unfinished game counts 0.
     )

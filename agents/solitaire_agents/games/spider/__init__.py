@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from solitaire_agents.interface.puzzle_rules import PuzzleRules
 from solitaire_agents.registry.descriptions import GameDescription
 
 AGENTS = {
@@ -14,6 +15,10 @@ POLICIES = {
     "game": f"{__name__}.policy.network:SpiderPolicy",
     "raw": f"{__name__}.raw:SpiderRawPolicy",
 }
+# Of many moves, most transpose. And valuing the last deal takes ten times as long as any other.
+PUZZLES = PuzzleRules(
+    efforts=(0.001, 0.125, 1), min_lead=0.01, in_doubt=(0.1, 0.87), max_moves=7, skipped_stages=(4,)
+)
 
 # Without a cost, a policy puts off the next deal with idle moves, and learns nothing.
 _EVERY_POLICY = {"reward": "shaped", "no_repeats": True, "move_cost": 0.005}
@@ -59,6 +64,8 @@ def _description(env_id: str, training: dict[str, Any], steps: int) -> GameDescr
         steps=steps,
         steps_by_policy={"raw": 4_000_000},
         scores=(0, 8),
+        # In one suit, the planner is seldom in doubt.
+        puzzles=PUZZLES._replace(player="greedy") if env_id == "Spider-1Suit-v0" else PUZZLES,
         delay=0.12,  # A good player's game takes about twenty seconds.
     )
 

@@ -1,0 +1,1 @@
+"""Choosing puzzles, and the frozen test sets."""
