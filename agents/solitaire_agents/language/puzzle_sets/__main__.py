@@ -23,7 +23,7 @@ def make_test_set(
     env_id, (first, deals) = bare_id(env_id), DEAL_SETS["test"]
     out.mkdir(parents=True, exist_ok=True)
     found = itertools.islice(select(env_id, range(first, first + deals)), count)
-    shown = track(found, env_id, count, console=Console(stderr=True))
+    shown = track(found, env_id, count, console=Console(stderr=True), refresh_per_second=1)
     frozen.save(out / frozen.file_name(env_id), shown)
 
 
