@@ -1,8 +1,9 @@
 """Train a language model on puzzles with TRL's GRPO, and grade it before and after.
 
-Needs `pip install ".[trl]"`. The defaults suit a small GPU.
+Needs `pip install ".[trl]"`. The model must sometimes give a legal move, or it has no reward to
+learn from.
 
-    python examples/train_trl.py PokerSlide-v0 --model HuggingFaceTB/SmolLM2-135M-Instruct
+    python examples/train_trl.py PokerSlide-v0 --model NAME_OR_FOLDER
 """
 
 import argparse
@@ -33,11 +34,12 @@ def mean_reward(trainer: GRPOTrainer, rows: list[dict[str, Any]], max_tokens: in
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("env_id", nargs="?", default="PokerSlide-v0")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--model", required=True, help="a chat model for transformers")
     parser.add_argument("--steps", type=int, default=200, help="each trains on one new puzzle")
     parser.add_argument("--group", type=int, default=8, help="replies to each puzzle")
     parser.add_argument("--max-tokens", type=int, default=256, help="of a reply")
     parser.add_argument("--graded", type=int, default=100, help="validation puzzles")
+    parser.add_argument("--learning-rate", type=float, default=1e-5)
     parser.add_argument("--out", default="runs/grpo")
     given = parser.parse_args()
 
@@ -48,7 +50,7 @@ if __name__ == "__main__":
         per_device_train_batch_size=given.group,
         max_completion_length=given.max_tokens,
         mask_truncated_completions=True,  # The reward cannot tell that a reply was cut off.
-        learning_rate=1e-5,
+        learning_rate=given.learning_rate,
         logging_steps=1,
         use_cpu=not torch.accelerator.is_available(),
         report_to="none",

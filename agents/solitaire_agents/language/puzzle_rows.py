@@ -7,7 +7,7 @@ from typing import Any
 from solitaire_agents.language import prompts
 from solitaire_agents.language.puzzle_sets import frozen
 from solitaire_agents.language.puzzle_sets.selection import select
-from solitaire_agents.language.replies import moves_in
+from solitaire_agents.language.replies import moves_in, text_of
 from solitaire_envs import text
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import (
@@ -86,7 +86,7 @@ def _reward(
     seen = text.parse_position(env_id, position)
     mask = read_states(load_game(env_id), seen[None])["legal"][0]
     try:
-        move, *more = moves_in(_text_of(completion), env_id, seen, mask)
+        move, *more = moves_in(text_of(completion), env_id, seen, mask)
         action = text.read_move(env_id, seen, move, mask)[0]
     except RefusedError:
         return 0.0
@@ -97,16 +97,3 @@ def _reward(
     if value == best:
         return 1.0
     return float(WORST_REWARD + (NEAR_REWARD - WORST_REWARD) * (value - worst) / (best - worst))
-
-
-def _text_of(completion: Any) -> str | None:
-    match completion:
-        case str() | None:
-            return completion
-        case []:
-            return None
-        case [*_, {"content": list(parts)}]:
-            return "".join(part["text"] for part in parts if part["type"] == "text")
-        case [*_, dict(message)]:
-            return message.get("content")
-    raise InputError(f"a completion is text or a list of chat messages, not {completion!r:.60}")

@@ -3,7 +3,9 @@
 import re
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
+from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import notation_for
 from solitaire_envs.game import Array
 from solitaire_envs.notation import RefusedError
@@ -49,6 +51,20 @@ IsMove = Callable[[str], bool]
 
 class CutOff(str):
     """A reply that the token limit ended. It is refused, since its last answer is not known."""
+
+
+def text_of(completion: Any) -> str | None:
+    """Of a reply, or of the last of some chat messages, whose content may come in parts."""
+    match completion:
+        case str() | None:
+            return completion
+        case []:
+            return None
+        case [*_, {"content": list(parts)}]:
+            return "".join(part["text"] for part in parts if part["type"] == "text")
+        case [*_, dict(message)]:
+            return message.get("content")
+    raise InputError(f"a completion is text or a list of chat messages, not {completion!r:.60}")
 
 
 def outside_thinking(reply: str) -> str:

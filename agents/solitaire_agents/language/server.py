@@ -5,11 +5,12 @@ The address and the key come from the environment, since records keep an agent's
 
 import functools
 import os
+import re
 from typing import Any
 
 from solitaire_agents.language.agent import DEFAULT_TRIES, LanguageAgent
 from solitaire_agents.language.prompts import Message
-from solitaire_agents.language.replies import CutOff
+from solitaire_agents.language.replies import CutOff, text_of
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import needs_extra
 
@@ -17,6 +18,7 @@ with needs_extra("language"):
     import openai
 
 ADDRESS, KEY = "OPENAI_BASE_URL", "OPENAI_API_KEY"
+_URL = re.compile(r"https?://(?:\S+@)?(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?(?:/\S*)?", re.I)
 SETTINGS = (
     "temperature",
     "top_p",
@@ -42,6 +44,8 @@ def served_agent(
         raise InputError("the agent language needs the model's name: --set model=NAME")
     if not (os.environ.get(ADDRESS) or os.environ.get(KEY)):
         raise InputError(f"set {ADDRESS} to your server's address, or {KEY} to use OpenAI's")
+    if ADDRESS in os.environ and not _URL.fullmatch(os.environ[ADDRESS]):
+        raise InputError(f"{ADDRESS} must be an address such as http://127.0.0.1:8000/v1")
     ask = functools.partial(_ask, str(model), settings)
     return LanguageAgent(
         env_id, ask, model=str(model), settings=settings, tries=tries, concurrent=True
@@ -60,7 +64,7 @@ def _ask(model: str, settings: dict[str, Any], messages: list[Message]) -> str |
     choice = (getattr(answer, "choices", None) or [None])[0]
     if choice is None or choice.message is None or choice.finish_reason in ("error", "abort"):
         raise _failure(f"it sent no completion, but {getattr(answer, 'error', answer)}", key)
-    reply = choice.message.content
+    reply = text_of([{"content": choice.message.content}])
     return CutOff(reply or "") if choice.finish_reason == "length" else reply
 
 

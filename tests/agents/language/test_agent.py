@@ -68,6 +68,15 @@ def test_a_model_with_no_legal_move_forfeits_and_gets_no_move_made_for_it(env_id
     assert (arrays["observations"] == arrays["observations"][0]).all()
 
 
+@pytest.mark.slow
+def test_a_record_with_a_forfeit_can_be_reviewed(solitaire, tmp_path):
+    replies = Scripted(itertools.chain(["l0, l0"], itertools.repeat(None)))
+    play(replies, agent={"model": "m"}, out=tmp_path / "a.jsonl")
+    status, output, errors = solitaire("review", tmp_path / "a.jsonl", "--effort=0.1", "--json")
+    assert status == 0, errors
+    assert json.loads(output)["loss_per_game"] > 0
+
+
 def test_the_moves_of_a_reply_stop_at_the_first_illegal_one_and_the_model_is_told():
     ask = Scripted(itertools.chain(["l0, 1 t1, b2"], itertools.repeat("r0")))
     assert play(ask).calls == 27

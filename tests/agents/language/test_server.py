@@ -87,6 +87,13 @@ def test_an_empty_or_cut_off_reply_is_refused(answer, serve, monkeypatch):
     assert (result.calls, result.refused_rate, result.forfeited) == (2, 1, 1)
 
 
+def test_a_reply_may_come_in_parts(serve):
+    parts = [{"type": "thinking", "thinking": "l9"}, {"type": "text", "text": "l0, " * 27}]
+    serve(lambda *_: completion(parts))
+    result = evaluate("language", "PokerSlide-v0", 1, agent_kwargs={"model": "m"})
+    assert (result.calls, result.truncated) == (1, 0)
+
+
 def test_mistakes_are_named_before_any_call_or_file(serve, solitaire, tmp_path, monkeypatch):
     serve(lambda *_: (400, {}))
     status, _, errors = solitaire(*COMMAND, f"--set=api_key={KEY}", "--out=a.jsonl")
@@ -94,6 +101,10 @@ def test_mistakes_are_named_before_any_call_or_file(serve, solitaire, tmp_path, 
     assert "--set model=NAME" in solitaire(*COMMAND[:-1], "--out=a.jsonl")[2]
     assert list(tmp_path.iterdir()) == []
 
+    for address in ("127.0.0.1:8000/v1", "http://127.0.0.1:80o0", ""):
+        monkeypatch.setenv("OPENAI_BASE_URL", address)
+        with pytest.raises(ValueError, match="must be an address such as"):
+            make("language", "PokerSlide-v0", model="m")
     monkeypatch.delenv("OPENAI_API_KEY")
     monkeypatch.delenv("OPENAI_BASE_URL")
     with pytest.raises(ValueError, match="set OPENAI_BASE_URL"):

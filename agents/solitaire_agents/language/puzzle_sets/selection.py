@@ -11,7 +11,7 @@ from solitaire_agents.interface.analyst import Row
 from solitaire_agents.language.prompts import legal_moves
 from solitaire_agents.registry.analysts import make_analyst, scale_of
 from solitaire_agents.registry.descriptions import description_of
-from solitaire_agents.registry.factories import make
+from solitaire_agents.registry.factories import make, make_from
 from solitaire_envs import Simulator, text
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array
@@ -49,7 +49,7 @@ class _Selector:
         self._simulator = Simulator(env_id, obs_type="cards")
         self._greedy = make("greedy", env_id)
         quickly = {"effort": rules.efforts[0]} if rules.player == "planner" else {}
-        self._player = make(rules.player, env_id, **quickly)
+        self._player = make_from(rules.player, env_id, 0, quickly)
         self._analysts = [make_analyst(env_id, {"effort": effort}) for effort in rules.efforts]
         self._quick = self._analysts[0]
         self._max_shares = (
