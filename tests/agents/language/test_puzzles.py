@@ -31,7 +31,7 @@ def observations(env_id, rows):
 
 def test_the_test_sets_and_their_prompts_never_change_under_one_version():
     content = json.dumps([puzzles(env_id) for env_id in ENV_IDS]).encode()
-    assert (frozen.VERSION, hashlib.sha256(content).hexdigest()[:8]) == (1, "SETS")
+    assert (frozen.VERSION, hashlib.sha256(content).hexdigest()[:8]) == (1, "19420df3")
 
 
 @pytest.mark.parametrize("env_id", ENV_IDS)
