@@ -26,16 +26,13 @@ def seed_margin(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def mean_interval(results: Results, bounds: Bounds, reach: Bounds = None) -> Interval | None:
     """For the mean of a new seed on a new deal. One seed shows nothing of the luck of training."""
-    seeds = len(results)
-    if seeds < 2:
+    if len(results) < 2:
         return None
-    # Each deal's total over the seeds is a whole number, as that interval needs.
-    scaled = (pair and (seeds * pair[0], seeds * pair[1]) for pair in (bounds, reach))
-    of_totals = intervals.mean_interval(Counter(results.sum(axis=0).tolist()), *scaled)
-    if of_totals is None:
+    of_deals = intervals.mean_interval(Counter(results.mean(axis=0).tolist()), bounds, reach)
+    if of_deals is None:
         return None
     mean, margin = float(results.mean()), float(seed_margin(results.mean(axis=1)))
-    below, above = (math.hypot(end / seeds - mean, margin) for end in of_totals)
+    below, above = (math.hypot(end - mean, margin) for end in of_deals)
     lowest, highest = bounds or (-math.inf, math.inf)
     return float(max(mean - below, min(lowest, mean))), float(min(mean + above, max(highest, mean)))
 
