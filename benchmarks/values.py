@@ -30,8 +30,8 @@ from solitaire_envs import ENV_IDS
 
 ONE_SUIT, TWO_SUITS, FOUR_SUITS, POKER_SLIDE = ENV_IDS
 CALIBRATION_GAMES = {ONE_SUIT: 400, TWO_SUITS: 400, FOUR_SUITS: 1000, POKER_SLIDE: 300}
-ADVISED_GAMES = {ONE_SUIT: 300, TWO_SUITS: 10, FOUR_SUITS: 10}
-REVIEWED_GAMES = {(FOUR_SUITS, "planner"): 300, (FOUR_SUITS, "ppo"): 200}  # Otherwise 100.
+ADVISED_GAMES = {ONE_SUIT: 300, TWO_SUITS: 10, FOUR_SUITS: 30}
+REVIEWED_GAMES = {(FOUR_SUITS, "planner"): 200, (FOUR_SUITS, "ppo"): 100}  # Otherwise 60.
 AGENTS = ("planner", "ppo", "greedy")
 POSITIONS_PER_GAME = 4
 FEW_GAMES = 30
@@ -153,7 +153,7 @@ def advice_row(folder: Path, env_id: str) -> list[object]:
 
 def reviews_of(folder: Path, env_id: str, agent: str) -> tuple[records.Header, Any, Any]:
     """The header, each game's review, and the CPU-seconds that each took."""
-    header, games = games_of(folder, env_id, agent, REVIEWED_GAMES.get((env_id, agent), 100))
+    header, games = games_of(folder, env_id, agent, REVIEWED_GAMES.get((env_id, agent), 60))
 
     def timed(game: records.GameRecord) -> tuple[GameReview, float]:
         began = cpu_seconds()

@@ -102,7 +102,7 @@ def review(
         path: a record of at most 100,000 games.
         deal: review only the first game of this deal.
         game: review only the record's game of this number, from 1.
-        effort: as for `analyse`; 0.25 in Spider and 8 in Poker Slide unless given.
+        effort: as for `analyse`; 0.1 in Spider and 8 in Poker Slide unless given.
         jobs: how many processes work; -1 for one a core.
         progress: called with the games done and their total.
     """

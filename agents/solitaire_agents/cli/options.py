@@ -26,7 +26,7 @@ Effort = Annotated[
 ]
 ReviewEffort = Annotated[
     float | None,
-    typer.Option("--effort", help="How hard games are analysed: Spider 0.25, Poker Slide 8."),
+    typer.Option("--effort", help="How hard games are analysed: Spider 0.1, Poker Slide 8."),
 ]
 ReviewJobs = Annotated[
     int, typer.Option("--jobs", help="How many processes analyse games; -1 for one a core.")

@@ -7,7 +7,7 @@ import pytest
 
 from harness import POKER_SLIDE
 from solitaire_agents import analyse, evaluate, make, records
-from solitaire_agents.games.spider.analyst import advice, routes
+from solitaire_agents.games.spider.analyst import advice
 from solitaire_agents.games.spider.analyst.calibration import IDENTITY, SUFFIX, load_calibration
 from solitaire_agents.games.spider.planner.planner import Planner
 from solitaire_agents.games.spider.planner.tree import NO_LEAF
@@ -174,15 +174,40 @@ def test_asked_afresh_at_every_move_it_never_repeats_a_position(no_repeats):
     assert sum(advised_game(ONE_SUIT, deal, no_repeats=no_repeats) for deal in (2, 1_000_000)) == 2
 
 
-def test_advice_that_would_go_in_a_circle_is_searched_more_broadly(monkeypatch):
-    """With searches of one node, nothing is tidied, and the planner alone goes in circles."""
-    monkeypatch.setattr(routes, "TIDYING_NODES", 1)
-    monkeypatch.setattr(routes, "SHORTCUT_NODES", 1)
-    monkeypatch.setattr(advice, "BREADTHS", (1, 1000))
+def test_advice_that_would_go_in_a_circle_is_not_given(monkeypatch):
+    """With no tidying and no other attempt, the planner alone goes in circles."""
+    monkeypatch.setattr(advice, "ATTEMPTS", [advice.Attempt(0, None)])
+    outcomes, try_out = [], advice.Adviser._try_out
+    monkeypatch.setattr(
+        advice.Adviser, "_try_out", lambda *given: outcomes.append(try_out(*given)) or outcomes[-1]
+    )
     advised_game(ONE_SUIT, 1_000_001)
-    monkeypatch.setattr(advice, "BREADTHS", (1,))
-    with pytest.raises(AssertionError):
-        advised_game(ONE_SUIT, 1_000_001)
+    assert None in outcomes
+
+
+FAR_FROM_TIDY = """\
+0: QC JC TC 9C 8C 7C 6C 5D 4S AH
+1: 8D 9S
+2: ?? ?? ?? ?? ?? QC JC JH TC
+3: ?? ?? ?? ?? 4C 3H 2H AH 8S 5H 4H 5S 4D 3D 2D AD
+4: 4H 3H KC KH QH JH TH 9H 8H 7H 6S 5D 4D 3S 2S KS QS JS TH
+5: ?? ?? ?? KD QD JD TS 9D 8D
+6: JS TS 9S 8S 7S KS
+7: ?? ?? ?? KH QH JD TD 9D 8H 7D 8C 7C 7D 6S 5C 4C 3C 2C AC
+8: 7S
+9: 2D AD 3S
+stock: 10
+"""
+
+
+def test_two_long_ways_to_one_goal_do_not_lead_through_each_other():
+    env_id = "Spider-4Suit-v0"
+    seen, analyst, met = text.parse_position(env_id, FAR_FROM_TIDY), make_analyst(env_id, {}), []
+    for _ in range(3):
+        met.append(seen.tobytes())
+        mask = Simulator(env_id, obs_type="cards").from_observations(seen[None], 0).masks[0]
+        seen, *_ = after(env_id, seen, analyst.best_line(seen, mask).actions[:1])
+        assert seen.tobytes() not in met
 
 
 def test_a_certain_win_is_worth_1_and_giving_it_up_nothing():

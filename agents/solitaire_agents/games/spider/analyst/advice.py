@@ -2,7 +2,7 @@
 
 The planner decides for the tidiest position within reach, so positions that differ only by moves
 that can be taken back get one goal, and the advice is a short way there. Neither search is
-exhaustive, so the advice is tried out first: if it leads in a circle, both are made broader.
+exhaustive, so the advice is tried out first: if it leads in a circle, other searches are tried.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solitaire_agents.games.spider.analyst.remembering import remembered
-from solitaire_agents.games.spider.analyst.routes import Routes, needed_for_last
+from solitaire_agents.games.spider.analyst.routes import TIDYING_NODES, Routes, needed_for_last
 from solitaire_agents.games.spider.analyst.tables import KnownTable, Move
 from solitaire_agents.games.spider.planner.candidates import MAX_MOVES, Candidate
 from solitaire_agents.games.spider.planner.plan import Plan
@@ -20,9 +20,21 @@ from solitaire_agents.games.spider.planner.workspace import plan_candidate
 from solitaire_agents.interface.analyst import MAX_LINES
 from solitaire_envs.spider.actions import RESIGN
 
-# Play that follows the advice never needs a greater breadth than the move before did, and at one
-# breadth it has been tried out. So no position comes twice.
-BREADTHS = (1, 4, 16, 64)
+
+class Attempt(NamedTuple):
+    nodes: int  # Of the search for the tidiest position.
+    greed: float | None  # Of a search straight for it. Without one, the first search's way serves.
+
+
+# Play that follows the advice never needs a later attempt than the move before did, and each
+# attempt has been tried out. So no position comes twice.
+FIRST = Attempt(TIDYING_NODES, None)
+ATTEMPTS = (
+    FIRST,
+    *(Attempt(4 * TIDYING_NODES, greed) for greed in (2, 3, 1.5, 5)),
+    # The tidiest position is too far off. Less tidying finds one that is nearer.
+    *(Attempt(nodes, greed) for greed in (2, None) for nodes in (700, 350, 200, 100, 50, 20, 2, 0)),
+)
 
 
 class Goal(NamedTuple):
@@ -30,7 +42,7 @@ class Goal(NamedTuple):
 
     table: KnownTable
     deals: bool
-    keys: list[int]  # Of the positions on a way there; none if there is no move to make.
+    keys: list[int]  # Of the way there from the tidiest position; none if there is no move to make.
     log_odds: float = -math.inf  # The network's first opinion, if the planner has given one.
 
 
@@ -38,28 +50,30 @@ class Adviser:
     def __init__(self, routes: Routes, effort: float) -> None:
         self._routes, self._planner, self._effort = routes, routes.planner, effort
 
-    def goals(self, table: KnownTable, breadth: int = 1) -> list[Goal]:
+    def goals(self, table: KnownTable, attempt: Attempt = FIRST) -> list[Goal]:
         """The planner's candidates, best first."""
         if table.uncovered or table.is_won:
             return [Goal(table, False, [])]
-        tidiest, keys = self._routes.tidy(table, breadth)
-        return [
-            goal._replace(keys=keys + goal.keys[1:]) if goal.keys else goal
-            for goal in self._decide(tidiest)
-        ]
+        return self._decide(self._routes.tidy(table, attempt.nodes)[0])
 
-    def way(self, table: KnownTable, goal: Goal, breadth: int = 1) -> list[Move]:
+    def way(self, table: KnownTable, goal: Goal, attempt: Attempt = FIRST) -> list[Move]:
+        """To one of the table's `goals` in that attempt."""
         if not goal.keys:
             return []
-        moves = self._routes.short_way(table, goal.keys, breadth)
+        tidiest, keys = self._routes.tidy(table, attempt.nodes)
+        if attempt.greed and (
+            onto := self._routes.way_onto(table, tidiest, goal.keys, attempt.greed)
+        ):
+            return self._routes.short_way(table, onto + goal.keys[goal.keys.index(onto[-1]) + 1 :])
+        moves = self._routes.short_way(table, keys + goal.keys[1:])
         return needed_for_last(moves) if goal.table.uncovered else moves
 
-    def advice(self, table: KnownTable) -> tuple[list[Move], Goal]:
-        for breadth in BREADTHS:
-            if (found := self._try_out(table, breadth)) is not None:
+    def advice(self, table: KnownTable) -> tuple[list[Move], Goal] | None:
+        """The moves to play and where they lead; `None` if every attempt goes in a circle."""
+        for attempt in ATTEMPTS:
+            if (found := self._try_out(table, attempt)) is not None:
                 return found
-        goal = self.goals(table)[0]
-        return self.way(table, goal), goal
+        return None
 
     @remembered
     def first_commitment(self, table: KnownTable) -> KnownTable | None:
@@ -82,14 +96,14 @@ class Adviser:
         plan_candidate(self._planner.workspaces, line, deals and kept == moves, plans)
         return plans["actions"][0, : plans["length"][0]].tolist()
 
-    def _try_out(self, table: KnownTable, breadth: int) -> tuple[list[Move], Goal] | None:
+    def _try_out(self, table: KnownTable, attempt: Attempt) -> tuple[list[Move], Goal] | None:
         """Ask again after each move, until one cannot be taken back or a position comes twice."""
         played: list[Move] = []
         met = set()
         while table not in met:
             met.add(table)
-            goal = self.goals(table, breadth)[0]
-            moves = self.way(table, goal, breadth)
+            goal = self.goals(table, attempt)[0]
+            moves = self.way(table, goal, attempt)
             if not moves or not table.can_take_back(moves[0]):
                 return played + moves, goal
             played.append(moves[0])
@@ -102,7 +116,7 @@ class Adviser:
         planner.take(table.tables)
         kind, candidates = planner.decide(no_plan, planner.budget_for(no_plan, self._effort))
         if kind == NO_LEAF and table.deals_left:
-            return [self._any_deal(table)]
+            return [self.any_deal(table)]
         goals, deals = [], kind == BEFORE_DEAL
         for candidate in candidates[:MAX_LINES]:
             moves = candidate["moves"][: candidate["first_moves"]].tolist()
@@ -110,8 +124,8 @@ class Adviser:
             goals.append(Goal(table.after(moves), deals, keys, float(candidate["log_odds"])))
         return goals
 
-    def _any_deal(self, table: KnownTable) -> Goal:
-        """For when no search has filled the empty columns: any way to fill them."""
+    def any_deal(self, table: KnownTable) -> Goal:
+        """Any way to fill the empty columns, for when the searches fail."""
         keys = [table.key]
         while not (table.uncovered or table.allows_deal):
             (action,) = self._planned(table, [], False)

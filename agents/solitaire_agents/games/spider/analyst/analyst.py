@@ -43,7 +43,7 @@ class SpiderAnalyst:
         measure="win",
         stages=("Before the first deal", *(f"After deal {n + 1}" for n in range(DEALS))),
         mistake=0.02,
-        review_effort=0.25,
+        review_effort=0.1,
     )
 
     def __init__(self, env_id: str, effort: float = 1, weights: str | None = None) -> None:
@@ -172,8 +172,21 @@ class SpiderAnalyst:
 
     def _unmasked_best(self, table: KnownTable, mask: Row) -> tuple[Line, Goal]:
         value, at_once = self._position_value(table, mask)
-        moves, goal = ([], Goal(table, True, [])) if at_once else self._adviser.advice(table)
+        advice = ([], Goal(table, True, [])) if at_once else self._adviser.advice(table)
+        if advice is None:
+            return self._way_out(table, mask, value)
+        moves, goal = advice
         return Line(self._adviser.actions(table, moves, goal.deals), value), goal
+
+    def _way_out(self, table: KnownTable, mask: Row, highest: float) -> tuple[Line, Goal]:
+        """In place of advice that would go in a circle: the best action that is sure not to."""
+        actions = np.flatnonzero(mask).tolist() + ([] if table.deals_left else [RESIGN])
+        if options := list(filter(None, (self._option_after(table, each) for each in actions))):
+            option = max(options, key=lambda option: self._value(option.like))
+            return self._line(table, option, highest), option.goal
+        goal = self._adviser.any_deal(table)
+        fills = self._adviser.actions(table, self._routes.short_way(table, goal.keys), goal.deals)
+        return Line(fills, min(self._value(goal), highest)), goal
 
     def _detours(self, table: KnownTable, mask: Row, value: float) -> list[Line]:
         """One line that begins with an allowed move that can be taken back, if there is any.
@@ -183,7 +196,8 @@ class SpiderAnalyst:
         onward, alone = [], []
         for action in np.flatnonzero(mask[:DEAL]).tolist():
             if table.can_take_back(move := table.move_for(action)):
-                rest, goal = self._adviser.advice(table.after([move]))
+                after = table.after([move])
+                rest, goal = self._adviser.advice(after) or ([], Goal(after, False, []))
                 actions = self._adviser.actions(table, [move, *rest], goal.deals)
                 if actions[0] == action:
                     onward.append(actions)

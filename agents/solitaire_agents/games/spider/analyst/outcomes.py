@@ -18,6 +18,7 @@ from solitaire_envs.game import Array
 # At effort 1. The searches are larger than the planner's, which needs only to rank its candidates.
 NODES_BEFORE_CARD, NODES_AFTER_CARD, NODES_AFTER_DEAL, SAMPLED_DEALS = 15_000, 1500, 4000, 64
 ENDGAME_FACTOR = 10  # With no deal left, a search can settle the game, and little else can.
+NODES_AFTER_LAST_DEAL, SAMPLED_LAST_DEALS = 28_000, 48  # The dearest part, so it grows slowly.
 
 
 class Outcomes(NamedTuple):
@@ -76,7 +77,7 @@ class Chance:
 
     @remembered
     def of_deal(self, table: KnownTable) -> Outcomes:
-        count = math.ceil(SAMPLED_DEALS * self._effort**0.3)
+        _, count = self._deal_budget(table)
         deals = sample_cards(table.tables["unseen"][0], _seed(table), count)
         odds = np.full(count, 1 / count)
         return Outcomes(table.deals_left - 1, deals[:, 0], odds, self._after_deals(table, deals))
@@ -84,7 +85,7 @@ class Chance:
     def _after_deals(self, table: KnownTable, deals: Cards) -> Chances:
         """Each deal's cards go to the columns in their sorted order."""
         self._planner.take(table.in_order()[0].tables)
-        nodes = self._nodes(NODES_AFTER_DEAL, table.deals_left - 1)
+        nodes, _ = self._deal_budget(table)
         deals = np.ascontiguousarray(deals, np.int8)
         return self._planner.search_after(self._candidate([]), deals, nodes)[0]
 
@@ -94,6 +95,14 @@ class Chance:
         candidate["piles"], candidate["length"] = self._planner.position["piles"], len(line)
         candidate["moves"][0, : len(line)] = np.reshape(line, (-1, 3))
         return candidate
+
+    def _deal_budget(self, table: KnownTable) -> tuple[int, int]:
+        """The nodes of each search, and the number of sampled deals."""
+        is_last = table.deals_left == 1
+        nodes = NODES_AFTER_LAST_DEAL if is_last else NODES_AFTER_DEAL
+        count = SAMPLED_LAST_DEALS if is_last else SAMPLED_DEALS
+        effort = self._effort**0.5 if is_last else self._effort
+        return math.ceil(nodes * effort**0.4), math.ceil(count * effort**0.3)
 
     def _nodes(self, nodes: int, deals_left: int) -> int:
         return math.ceil(nodes * self._effort**0.4 * (1 if deals_left else ENDGAME_FACTOR))
