@@ -124,7 +124,7 @@ def draw(curves: dict[str, list[Any]], path: Path) -> None:
         axes.errorbar(values, results, margins, fmt="o", color="#1b5e43", markersize=4)
         axes.set(title=env_id, xlabel="Value, %", xlim=(0, 102), ylim=(0, 102))
     figure.axes[0].set_ylabel("The planner's wins, %")
-    figure.axes[0].legend(loc="upper left", frameon=False)
+    figure.axes[-1].legend(loc="upper left", frameon=False)
     figure.savefig(path, dpi=110)
 
 

@@ -174,15 +174,9 @@ def test_asked_afresh_at_every_move_it_never_repeats_a_position(no_repeats):
     assert sum(advised_game(ONE_SUIT, deal, no_repeats=no_repeats) for deal in (2, 1_000_000)) == 2
 
 
-def test_advice_that_would_go_in_a_circle_is_not_given(monkeypatch):
-    """With no tidying and no other attempt, the planner alone goes in circles."""
-    monkeypatch.setattr(advice, "ATTEMPTS", [advice.Attempt(0, None)])
-    outcomes, try_out = [], advice.Adviser._try_out
-    monkeypatch.setattr(
-        advice.Adviser, "_try_out", lambda *given: outcomes.append(try_out(*given)) or outcomes[-1]
-    )
-    advised_game(ONE_SUIT, 1_000_001)
-    assert None in outcomes
+def test_even_if_every_attempt_fails_no_position_comes_twice(monkeypatch):
+    monkeypatch.setattr(advice, "ATTEMPTS", [])
+    advised_game(ONE_SUIT, 1_000_001)  # It asserts that, and that the game ends.
 
 
 FAR_FROM_TIDY = """\
