@@ -1,14 +1,12 @@
-import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from harness.examples import EXAMPLES, ROOT, WITHOUT_PACKAGES, run_on_terminal
+from harness.examples import EXAMPLES, ROOT, WITHOUT_PACKAGES, run_on_terminal, scores_in
 from solitaire_agents.records import read_games
 
-TIANSHOU = ROOT / ".venv-tianshou"
 # For each example: its arguments, and what must hold of the scores that it prints.
 RUNS = {
     "curriculum.py": (["8000"], lambda near, further, far, whole: further > 70 > whole),
@@ -23,10 +21,6 @@ RUNS = {
 }
 
 
-def scores_in(output):
-    return [float(score) for score in re.findall(r"scored (\d+(?:\.\d+)?)", output)]
-
-
 def test_every_example_is_run():
     with_own_test = {"minari_dataset.py", "render.py", "train_rllib.py", "train_tianshou.py"}
     assert {file.name for file in EXAMPLES.glob("*.py")} == {*RUNS, *with_own_test, "train_trl.py"}
@@ -38,18 +32,6 @@ def test_an_example_runs_on_a_terminal_with_what_it_names(name, tmp_path):
     arguments, holds = RUNS[name]
     output = run_on_terminal(name, arguments, tmp_path)
     assert holds(*scores_in(output)), output
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not TIANSHOU.exists(), reason="needs the venv that `make test` sets up")
-def test_the_tianshou_example_learns_with_what_it_names(tmp_path, monkeypatch):
-    (packages,) = TIANSHOU.glob("lib/*/site-packages")
-    monkeypatch.syspath_prepend(packages)  # To read what Tianshou requires.
-    output = run_on_terminal(
-        "train_tianshou.py", ["8000"], tmp_path, python=TIANSHOU / "bin" / "python"
-    )
-    before, after = scores_in(output)
-    assert after > 1.5 * before, output
 
 
 def test_a_package_that_an_example_does_not_name_cannot_be_imported(tmp_path):

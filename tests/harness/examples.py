@@ -91,3 +91,7 @@ def run_on_terminal(name, arguments, folder, python=sys.executable):
             os.close(keyboard)
     assert process.returncode == 0, terminal.output
     return terminal.output
+
+
+def scores_in(output):
+    return [float(score) for score in re.findall(r"scored (\d+(?:\.\d+)?)", output)]
