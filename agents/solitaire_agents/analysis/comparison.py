@@ -6,12 +6,11 @@ import numpy as np
 import scipy
 
 from solitaire_agents.analysis import luck
-from solitaire_agents.analysis.games import Reviewer, result_of
+from solitaire_agents.analysis.games import Reviewer
 from solitaire_agents.analysis.review import chosen_games
 from solitaire_agents.analysis.work import Progress, effort_for, for_each_game
 from solitaire_agents.evaluation.comparison import Comparison, Difference, compare
 from solitaire_agents.records.files import FilePath, read_header
-from solitaire_agents.records.lines import GameRecord, Header
 from solitaire_agents.registry.analysts import scale_of
 from solitaire_envs.errors import InputError
 
@@ -47,19 +46,12 @@ def compare_adjusted(
 
     estimates, warnings = [], list(plain.warnings)
     for letter, header, side, lucks in zip("AB", headers, sides, by_side, strict=True):
-        estimates.append(_adjusted(header, side, lucks))
+        estimates.append(luck.estimate_of(header, side, lucks))
         warnings += [f"{letter}: {text}" for text in luck.warnings_of(header, side, lucks)]
     adjusted = plain.win_rate if scale_of(env_id).measure == "win" else plain.mean_score
     if any(side.coefficient for side in estimates):
         adjusted = _difference(env_id, estimates[0].values, estimates[1].values, adjusted)
     return dataclasses.replace(plain, adjusted=adjusted, warnings=warnings)
-
-
-def _adjusted(header: Header, games: list[GameRecord], lucks: luck.Values) -> luck.Estimate:
-    results = np.array([result_of(scale_of(header.env_id), game) for game in games])
-    if luck.why_not_luck(header, games):
-        return luck.plain_estimate(header.env_id, results)
-    return luck.adjusted_estimate(header.env_id, results, lucks)
 
 
 def _difference(env_id: str, a: luck.Values, b: luck.Values, plain: Difference) -> Difference:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_agents.analysis.games import result_of
 from solitaire_agents.evaluation import intervals
 from solitaire_agents.evaluation.intervals import Interval
 from solitaire_agents.records.lines import GameRecord, Header
@@ -44,7 +45,7 @@ def coefficients(results: Values, lucks: Values) -> Values:
     return np.where(only_wins, 1, np.clip(covariances / variances, 0, 1))
 
 
-def why_not_luck(header: Header, games: list[GameRecord]) -> str | None:
+def _why_not_luck(header: Header, games: list[GameRecord]) -> str | None:
     """A player who has seen a hidden card chooses their own luck, and so which games are left."""
     if header.open_cards:
         return "The cards were open, so no luck is taken out."
@@ -54,7 +55,7 @@ def why_not_luck(header: Header, games: list[GameRecord]) -> str | None:
 
 
 def warnings_of(header: Header, games: list[GameRecord], lucks: Values) -> list[str]:
-    if reason := why_not_luck(header, games):
+    if reason := _why_not_luck(header, games):
         return [reason]
     low, high = gap_interval(header.env_id, lucks, WARNING_CONFIDENCE) or (0, 0)
     if low <= 0 <= high:
@@ -104,6 +105,14 @@ def adjusted_estimate(env_id: str, results: Values, lucks: Values) -> Estimate:
     low, high = np.clip(interval, *_bounds_of(env_id)[0] or interval).tolist()
     mean = float(np.clip(values.mean(), low, high))
     return Estimate(mean, (low, high), values, float(shares.mean()))
+
+
+def estimate_of(header: Header, games: list[GameRecord], lucks: Values) -> Estimate:
+    """The adjusted estimate for these games, or the plain one if their luck does not count."""
+    results = np.array([result_of(scale_of(header.env_id), game) for game in games])
+    if _why_not_luck(header, games):
+        return plain_estimate(header.env_id, results)
+    return adjusted_estimate(header.env_id, results, lucks)
 
 
 def narrower(adjusted: Interval | None, plain: Interval | None) -> Interval | None:

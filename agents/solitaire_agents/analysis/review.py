@@ -137,9 +137,8 @@ def chosen_games(path: FilePath, deal: int | None, number: int | None) -> dict[i
 def summary_of(header: Header, games: list[GameReview], effort: float) -> Review:
     results, lucks, losses = np.array([(one.result, one.luck, one.loss) for one in games]).T
     played, rates = [one.game for one in games], [one.loss_per_decision for one in games]
-    plain = adjusted = luck.plain_estimate(header.env_id, results)
-    if not luck.why_not_luck(header, played):
-        adjusted = luck.adjusted_estimate(header.env_id, results, lucks)
+    plain = luck.plain_estimate(header.env_id, results)
+    adjusted = luck.estimate_of(header, played, lucks)
     return Review(
         header=header,
         effort=effort,
