@@ -1,9 +1,13 @@
 """How the project uses numba: `kernel` marks compiled code, and `entry` lets Python call it."""
 
+import contextlib
 import functools
+import gc
+import logging
 import secrets
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
@@ -11,7 +15,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.errors import NumbaError
-from numba.extending import overload
+from numba.extending import typeof_impl
 
 from solitaire_envs.jit.cache_key import cache_key
 
@@ -25,6 +29,8 @@ PROCESS_TAG = secrets.token_hex(8)
 # Kernels allocate nothing, so they can do without reference counts, which cost more than the rules.
 OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
 NOTICE = "solitaire: compiling, which takes up to a minute the first time"
+MAX_WAIT = 600  # Seconds, for another process's compile.
+_KERNELS: dict[Callable[..., Any], Callable[[], Any]] = {}
 
 # numba compiles a kernel again for each integer type and each constant that it is called with.
 as_int: Any = np.int64
@@ -34,7 +40,7 @@ as_index: Any = np.uint8
 
 def kernel(function: Function) -> Function:
     """Make a function callable from compiled code. It may neither allocate nor check bounds."""
-    return _register(function, OPTIONS)
+    return _register(function, OPTIONS | {"forceinline": False})  # Or a caller's is inherited.
 
 
 def inlined_kernel(function: Function) -> Function:
@@ -42,11 +48,35 @@ def inlined_kernel(function: Function) -> Function:
     return _register(function, OPTIONS | {"forceinline": True})
 
 
+def merged_kernel(function: Function) -> Function:
+    """A kernel that is compiled as a part of its caller: for a large one that is called once.
+
+    numba optimises a kernel again within each caller up the chain, and this spares one pass.
+    """
+    return numba.njit(inline="always", **OPTIONS)(_tagged(function))
+
+
 def _register(function: Function, options: dict[str, Any]) -> Function:
-    # A copy gets the tag, since numba's cache pickles the kernels in a closure by their names.
-    tagged = _renamed(function, f"{function.__qualname__}_{PROCESS_TAG}")
-    overload(function, jit_options=options, strict=False)(lambda *_, **__: tagged)
+    _KERNELS[function] = functools.cache(
+        lambda: numba.njit(no_cpython_wrapper=True, **options)(_tagged(function))
+    )
     return function
+
+
+@typeof_impl.register
+def _type_of_function(function: FunctionType, context: Any) -> Any:
+    """A kernel stays a plain function to Python, and numba sees its compiled form.
+
+    With numba's `overload`, it would be compiled anew for each caller that has other options.
+    """
+    if function in _KERNELS:
+        return numba.typeof(_KERNELS[function]())
+    return typeof_impl.dispatch(object)(function, context)
+
+
+def _tagged(function: Any) -> FunctionType:
+    """A copy gets the tag, since numba's cache pickles the kernels in a closure by their names."""
+    return _renamed(function, f"{function.__qualname__}_{PROCESS_TAG}")
 
 
 def _renamed(function: Any, name: str) -> FunctionType:
@@ -67,7 +97,7 @@ class Entry:
     """A compiled function whose cache, if damaged or not writable, costs only a compile."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+        self._function, self._is_loaded = function, False
 
     @functools.cached_property
     def dispatcher(self) -> Any:
@@ -79,6 +109,14 @@ class Entry:
             return self._compile(None)
 
     def __call__(self, *arguments: Any) -> Any:
+        if self._is_loaded:
+            return self._call(*arguments)
+        with _alone_unless_cached(self.dispatcher), _without_garbage_collection():
+            result = self._call(*arguments)
+        self._is_loaded = True
+        return result
+
+    def _call(self, *arguments: Any) -> Any:
         try:
             return self.dispatcher(*arguments)
         except NumbaError:
@@ -109,18 +147,47 @@ class Entry:
                 self.dispatcher = self._compile(None)
 
 
+@contextlib.contextmanager
+def _alone_unless_cached(dispatcher: Any) -> Iterator[None]:
+    """Of processes that start together, one compiles, and the others wait and load its code."""
+    folder, name = dispatcher.stats.cache_path, dispatcher.__qualname__.removesuffix(PROCESS_TAG)
+    with contextlib.ExitStack() as held:
+        if folder is not None and not _is_cached(Path(folder), name):
+            import filelock  # Slow to import, and needed only to compile.
+
+            with contextlib.suppress(OSError):  # The cost is a second compile.
+                held.enter_context(filelock.FileLock(Path(folder, f"{name}lock"), MAX_WAIT))
+            if _is_cached(Path(folder), name):
+                held.close()
+        yield
+
+
+def _is_cached(folder: Path, name: str) -> bool:
+    return any(folder.glob(f"*{name.removesuffix('_')}*.nbc"))
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """numba makes millions of objects, and searching them for cycles is a tenth of a compile."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class _CompileNotice(event.Listener):
-    """Tells a person at a terminal, once, why nothing happens."""
+    """Says once why nothing happens. With logging as it comes, that is on standard error."""
 
     dispatchers: set[Any] = set()  # noqa: RUF012
-    given = shown = False
+    given = False
 
     def on_start(self, started: Any) -> None:
         if not self.given and started.data["dispatcher"] in self.dispatchers:
-            self.given = True
-            if sys.stderr is not None and sys.stderr.isatty():
-                print(NOTICE, file=sys.stderr, flush=True)
-                _CompileNotice.shown = True
+            _CompileNotice.given = True
+            logging.getLogger("solitaire_envs").warning(NOTICE)
 
     def on_end(self, ended: Any) -> None:
         """The notice stays."""
@@ -128,7 +195,7 @@ class _CompileNotice(event.Listener):
 
 def notice_shown() -> bool:
     """Whether `NOTICE` has taken a line of the terminal, which a board must then draw over."""
-    return _CompileNotice.shown
+    return _CompileNotice.given and sys.stderr is not None and sys.stderr.isatty()
 
 
 event.register("numba:compile", _CompileNotice())

@@ -12,9 +12,17 @@ def _is_bytes(array: Any) -> bool:
     return isinstance(array, types.Array) and array.layout == "C" and array.dtype.bitwidth == 8
 
 
+def _is_floats(array: Any) -> bool:
+    return isinstance(array, types.Array) and array.layout == "C" and array.dtype == types.float32
+
+
+def _byte_count(builder: Any, array: Any) -> Any:
+    return builder.mul(array.nitems, array.itemsize)
+
+
 @intrinsic
 def _copy(typing: Any, source: Any, target: Any) -> Any:
-    """`copy(source, target)`: all of one array of bytes to the start of another."""
+    """`copy(source, target)`: all of an array of bytes to the start of one of bytes or floats."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         old, new = (
@@ -24,11 +32,50 @@ def _copy(typing: Any, source: Any, target: Any) -> Any:
         if config.BOUNDSCHECK:
             last = builder.sub(old.nitems, old.nitems.type(1))
             cgutils.do_boundscheck(context, builder, last, new.nitems)
-        cgutils.raw_memcpy(builder, new.data, old.data, old.nitems, 1)
+        if _is_bytes(target):
+            cgutils.raw_memcpy(builder, new.data, old.data, old.nitems, 1)
+            return
+        with cgutils.for_range(builder, old.nitems) as loop:
+            value = builder.load(builder.gep(old.data, [loop.index]))
+            value = context.cast(builder, value, source.dtype, target.dtype)
+            builder.store(value, builder.gep(new.data, [loop.index]))
 
-    return (
-        (types.void(source, target), generate) if _is_bytes(source) and _is_bytes(target) else None
-    )
+    fits = _is_bytes(source) and (_is_bytes(target) or _is_floats(target))
+    return (types.void(source, target), generate) if fits else None
+
+
+@intrinsic
+def _copy_part(typing: Any, source: Any, first: Any, target: Any, place: Any, count: Any) -> Any:
+    """`copy_part(source, first, target, place, count)`, between arrays of bytes.
+
+    Unlike with slices, a constant count stays constant, and the copy becomes a few moves.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        starts = []
+        for argument in (2, 0):
+            array = context.make_array(signature.args[argument])(context, builder, values[argument])
+            if config.BOUNDSCHECK:
+                stop = builder.add(values[argument + 1], values[4])
+                cgutils.do_boundscheck(
+                    context, builder, stop, builder.add(array.nitems, stop.type(1))
+                )
+            starts.append(builder.gep(array.data, [values[argument + 1]]))
+        cgutils.raw_memcpy(builder, *starts, values[4], 1)
+
+    signature = types.void(source, types.intp, target, types.intp, types.intp)
+    return (signature, generate) if _is_bytes(source) and _is_bytes(target) else None
+
+
+@intrinsic
+def _clear(typing: Any, target: Any) -> Any:
+    """`clear(target)`: zero an array of bytes or floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, values[0])
+        cgutils.memset(builder, array.data, _byte_count(builder, array), 0)
+
+    return (types.void(target), generate) if _is_bytes(target) or _is_floats(target) else None
 
 
 @intrinsic
@@ -67,23 +114,24 @@ def _add_floats(typing: Any, total: Any, part: Any, count: Any) -> Any:
             builder.store(added, places[0], align=4)
             done += length
 
-    are_floats = all(each.dtype == types.float32 and each.layout == "C" for each in (total, part))
+    are_floats = _is_floats(total) and _is_floats(part)
     is_constant = isinstance(count, types.IntegerLiteral)
     return (types.void(total, part, count), generate) if are_floats and is_constant else None
 
 
 @intrinsic
 def _as_record(typing: Any, values: Any, layout: Any) -> Any:
-    """`as_record(values, layout)`: an array of bytes as one record of that dtype."""
+    """`as_record(values, layout)`: an array of bytes or floats as one record of that dtype."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
         if config.BOUNDSCHECK:
             last = array.nitems.type(layout.dtype.size - 1)
-            cgutils.do_boundscheck(context, builder, last, array.nitems)
+            cgutils.do_boundscheck(context, builder, last, _byte_count(builder, array))
         return builder.bitcast(array.data, context.get_value_type(layout.dtype))
 
-    return (layout.dtype(values, layout), generate) if _is_bytes(values) else None
+    fits = _is_bytes(values) or _is_floats(values)
+    return (layout.dtype(values, layout), generate) if fits else None
 
 
 @intrinsic
@@ -141,13 +189,34 @@ def _count_bits(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic
+def _places_up_to(typing: Any, values: Any, limit: Any) -> Any:
+    """`places_up_to(values, limit)`: a bit for each of a record's few bytes that is no higher."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        vector = ir.VectorType(cgutils.int8_t, values.nitems)
+        loaded = builder.load(builder.bitcast(array.data, vector.as_pointer()), align=1)
+        limits = vector(None)
+        for place in range(values.nitems):
+            limits = builder.insert_element(limits, arguments[1], cgutils.int32_t(place))
+        bits = builder.bitcast(builder.icmp_signed("<=", loaded, limits), ir.IntType(values.nitems))
+        return builder.zext(bits, ir.IntType(64))
+
+    fits = isinstance(values, types.NestedArray) and _is_bytes(values) and values.nitems < 64
+    return (types.int64(values, types.int8), generate) if fits else None
+
+
 # Kernels call these without the first argument, which is numba's.
 copy: Any = _copy
+copy_part: Any = _copy_part
+clear: Any = _clear
 fill: Any = _fill
 copy_record: Any = _copy_record
 prefetch: Any = _prefetch
 fetch_add: Any = _fetch_add
 add_floats: Any = _add_floats
 as_record: Any = _as_record
+places_up_to: Any = _places_up_to
 lowest_bit: Any = _lowest_bit
 count_bits: Any = _count_bits

@@ -56,7 +56,8 @@ def run(tmp_path):
         command = [sys.executable, "-B", "-c", "\n".join([before, *imports])]
         options = {"cwd": tmp_path, "env": environment, "stderr": stderr, "text": True}
         done = subprocess.run(command, stdout=subprocess.PIPE, **options)
-        assert (done.returncode, done.stderr or "") == (0, "")
+        compiled = "compiled" in done.stdout and stderr == subprocess.PIPE
+        assert (done.returncode, done.stderr or "") == (0, f"{NOTICE}\n" * compiled)
         return done.stdout.strip()
 
     return run_program
@@ -109,6 +110,26 @@ def test_a_terminal_is_told_once_of_a_compile_and_never_of_a_load(run):
     assert os.read(screen, 1000).decode() == f"{NOTICE}\r\n"
     os.close(screen)
     os.close(device)
+
+
+@pytest.mark.slow
+def test_of_workers_that_start_together_one_compiles(tmp_path):
+    write_package(tmp_path / "package")
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    # Each waits until all have imported numba, and calls the entry with one signature.
+    (tmp_path / "package/game/play.py").write_text(PROGRAM.replace("call(0.5), ", ""))
+    code = "import solitaire_envs.compiled; print(flush=True); input(); import package.game.play"
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    workers = [
+        subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, env=environment, **pipes)
+        for _ in range(3)
+    ]
+    for worker in workers:
+        worker.stdout.readline()
+    for worker in workers:
+        os.write(worker.stdin.fileno(), b"\n")
+    outputs = sorted(b"".join(worker.communicate()).decode() for worker in workers)
+    assert outputs == [f"42 compiled\n{NOTICE}\n", "42 loaded\n", "42 loaded\n"]
 
 
 RULES = """
