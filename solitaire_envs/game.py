@@ -26,6 +26,7 @@ POSSIBLE = 0
 Start = Callable[[GameState, Cards, GameSettings], None]
 Step = Callable[[GameState, int, GameSettings], float]  # From a legal action to its reward.
 Write = Callable[[GameState, Observed], None]  # The observation starts as zeros.
+Update = Callable[[GameState, Observed], bool]
 Read = Callable[[Observed, GameState, GameSettings], Fault]  # From "cards" to a zeroed state.
 
 
@@ -44,10 +45,33 @@ def outcome_fields(actions: int) -> list[tuple[Any, ...]]:
 
 
 class Observation(NamedTuple):
-    """One `obs_type`: its fields, and the kernel that fills them with what the player sees."""
+    """One `obs_type`.
+
+    Attributes:
+        layout: its fields.
+        write: the kernel `(state, zeroed observation)` that fills them with what the player sees.
+        update: optional, to make `copy=False` faster. The kernel `(state, observation)` rewrites
+            what the last step changed, in fields of `int8` or `float32`, and returns True; or it
+            returns False, to have all of it written.
+    """
 
     layout: Layout
     write: Write
+    update: Update | None = None
+
+
+class Stacks(NamedTuple):
+    """An array of records in a state, whose unused room `States` then leave out.
+
+    Each record begins with its number of cards, an `int8`, and ends with its array of cards.
+
+    Attributes:
+        path: the names of the fields that lead from the state to the array.
+        cards: the most that they hold between them.
+    """
+
+    path: tuple[str, ...]
+    cards: int
 
 
 class Hidden(NamedTuple):
@@ -111,6 +135,7 @@ class Game:
     hidden: Hidden | None = None  # For `hidden_cards`, `open_cards`, `turns_up` and `reader`.
     reader: Reader | None = None  # For `Simulator.from_observations`.
     busy_bytes: int | None = None  # To prefetch, if most steps use only the start of the state.
+    stacks: Stacks | None = None  # For smaller `States`.
 
     @property
     def actions(self) -> int:

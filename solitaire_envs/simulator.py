@@ -1,6 +1,5 @@
 """The rules of every game as pure functions over batches of positions, for search."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from solitaire_envs.checks.arguments import deal_numbers, one_per_game, whole_nu
 from solitaire_envs.core import branching, episode, hidden
 from solitaire_envs.core.batch import Batch
 from solitaire_envs.core.reading import apply_masks, read_states
-from solitaire_envs.core.states import States, episodes_in, memory_of, states_of
+from solitaire_envs.core.states import States, episodes_in, memory_of, packed, states_of, unpacked
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array
 
@@ -38,16 +37,15 @@ class Simulator:
         limit = arguments.pop("max_episode_steps", None)
         self._batch = Batch(env_id, 1, limit, episode.DISABLED, 1, **arguments)
         self.layout = self._batch.layout
-        _keep_freed_memory()
 
     def deal(self, numbers: Any) -> States:
         """The opening positions of these deal numbers."""
         batch, numbers = self._batch, deal_numbers("numbers", numbers)
-        states, episodes = self._new(len(numbers), np.zeros)
+        memory, episodes = self._new(len(numbers))
         resets = np.zeros(len(numbers), episode.reset_dtype(batch.game))
         resets["kind"], resets["deal"] = episode.DEAL, numbers
         batch.kernels.restart(batch.games._replace(episodes=episodes, resets=resets)[:])
-        return states
+        return packed(batch.kind, memory)
 
     def from_observations(self, observations: Any, seed: Any = None, masks: Any = None) -> States:
         """Positions that look like these `"cards"` observations, whatever the own `obs_type`.
@@ -64,11 +62,11 @@ class Simulator:
         games = read_states(batch.game, seen, _seeds(seed, len(seen)), batch.open_cards)
         if masks is not None:
             apply_masks(batch.game, games, masks)
-        states, episodes = self._new(len(games), np.zeros)
+        memory, episodes = self._new(len(games))
         as_bytes = np.dtype((np.void, games.itemsize))  # NumPy would copy field by field.
         episodes["game"].view(as_bytes)[:] = games.view(as_bytes)
         episodes["deal"], episodes["ended"] = episode.NO_DEAL, games["over"]
-        return states
+        return packed(batch.kind, memory)
 
     def step(self, states: States, actions: Any, turns_up: Any = None) -> tuple[States, Array]:
         """The positions after one action each, and the rewards. `states` stay as they are.
@@ -82,15 +80,25 @@ class Simulator:
                 one up; or 0 to choose none, as a Spider deal needs. Of two cards that one move
                 turns up, it is the one that comes first in `hidden_cards`.
         """
-        game, parents = self._batch.game, self._episodes(states)
+        game, kind = self._batch.game, self._batch.kind
+        parents = memory_of(kind, states)
         actions = one_per_game("actions", actions, len(parents))
-        result, children = self._new(len(parents), np.empty)
-        rewards = np.empty(len(parents))
-        arguments = parents, actions.astype(np.int64), self._batch.settings, children, rewards
+        children, rewards = np.empty_like(parents), np.empty(len(parents))
+        scratch = np.empty(kind.dtype.itemsize, np.uint8)
+        arguments = (
+            parents,
+            actions.astype(np.int64),
+            self._batch.settings,
+            children,
+            rewards,
+            scratch,
+        )
         if turns_up is None:
-            outcome, index = branching.stepper(game.step)(*arguments)
+            outcome, index = branching.stepper(game.step, kind.dtype, kind.packing)(*arguments)
         else:
-            step = branching.choosing_stepper(game.step, game.part("hidden"))
+            step = branching.choosing_stepper(
+                game.step, kind.dtype, kind.packing, game.part("hidden")
+            )
             turns_up = _card_codes(turns_up, len(parents))
             outcome, index = step(*arguments, turns_up, hidden.workspace_for(game))
         if outcome == branching.ILLEGAL:
@@ -104,14 +112,16 @@ class Simulator:
             raise InputError(
                 f"turns_up cannot choose the cards of a deal; give 0 for position {index}"
             )
-        return result, rewards
+        return states_of(kind, children), rewards
 
     def observe(self, states: States) -> Array:
         """What the env would show of each position."""
-        episodes = self._episodes(states)
-        observations = np.empty((len(episodes), self.layout.size), np.int8)
-        self._batch.kernels.observe_all(episodes, observations)
-        return observations.astype(self._batch.obs_dtype, copy=False)
+        batch = self._batch
+        nodes = memory_of(batch.kind, states)
+        observations, outputs = batch.new_observations(len(nodes))
+        scratch = np.empty(batch.kind.dtype.itemsize, np.uint8)
+        batch.kernels.observe_nodes(nodes, scratch, *outputs)
+        return observations
 
     def unseen(self, states: States) -> Array:
         """The copies of each card still hidden, as `(games, 13, 4)`: by rank, ace first, and suit.
@@ -127,29 +137,19 @@ class Simulator:
     def resample_hidden(self, states: States, seed: Any = None) -> States:
         """The same positions with the hidden cards drawn again, whatever their order was."""
         kind = self._batch.kind
-        memory = memory_of(kind, states).copy()
+        memory = unpacked(kind, states)
         episodes = episodes_in(kind, memory)
         hidden.resample(self._batch.game, episodes, _seeds(seed, len(episodes)))
         episodes["deal"] = episode.NO_DEAL
-        return states_of(kind, memory)
+        return packed(kind, memory)
 
     def _episodes(self, states: States) -> Array:
-        return episodes_in(self._batch.kind, memory_of(self._batch.kind, states))
+        return episodes_in(self._batch.kind, unpacked(self._batch.kind, states))
 
-    def _new(self, count: int, allocate: Any) -> tuple[States, Array]:
-        kind = self._batch.kind
-        memory = allocate((count, kind.dtype.itemsize), np.uint8)
-        return states_of(kind, memory), episodes_in(kind, memory)
-
-
-@functools.cache
-def _keep_freed_memory() -> None:
-    """Spare each step of a search the page faults of fresh memory, which triple its time.
-
-    glibc hands freed memory back to the system once there is twice as much as the largest block
-    that it has yet unmapped (mallopt(3)). This block is never touched, and costs nothing elsewhere.
-    """
-    np.empty(30_000_000, np.uint8)
+    def _new(self, count: int) -> tuple[Array, Array]:
+        """Zeroed episodes, as bytes and as records."""
+        memory = np.zeros((count, self._batch.kind.dtype.itemsize), np.uint8)
+        return memory, episodes_in(self._batch.kind, memory)
 
 
 def _seeds(seed: Any, games: int) -> Array:

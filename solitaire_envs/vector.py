@@ -34,6 +34,8 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         max_episode_steps: the step limit; `None` or -1 for none.
         autoreset_mode: an `AutoresetMode`, or `"NextStep"`, `"SameStep"` or `"Disabled"`.
         num_threads: how many threads share a step; it pays from a few thousand games.
+        copy: False makes steps faster. Every call then returns the same read-only array of
+            observations, so copy any that you keep.
 
     `reset` takes the options `"deal"` or `"deck"` (one for each game, or one for all) and
     `"reset_mask"` (which games to reset).
@@ -50,11 +52,12 @@ class SolitaireVectorEnv(gym.vector.VectorEnv):
         num_threads: int = 1,
         render_mode: str | None = None,
         disable_env_checker: bool | None = None,  # `make_vec` passes it on; a batch has no checker.
+        copy: bool = True,
         **arguments: Any,
     ) -> None:
         mode = one_of("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), AUTORESET)
         self._batch = batch = Batch(
-            env_id, num_envs, max_episode_steps, AUTORESET[mode], num_threads, **arguments
+            env_id, num_envs, max_episode_steps, AUTORESET[mode], num_threads, copy, **arguments
         )
         self._renderer = Renderer(batch, render_mode)
         self.autoreset_mode = AutoresetMode(mode)

@@ -1,5 +1,6 @@
 """Games side by side in one array: what the adapters share."""
 
+import functools
 import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
@@ -24,8 +25,16 @@ from solitaire_envs.core import episode
 from solitaire_envs.core.episode import Games
 from solitaire_envs.core.hidden import hidden_cards
 from solitaire_envs.core.starts import WeightedStart, weighted
-from solitaire_envs.core.states import States, episodes_in, kind_of, memory_of, states_of
-from solitaire_envs.core.threads import as_floats, run_shared
+from solitaire_envs.core.states import (
+    States,
+    episodes_in,
+    kind_of,
+    memory_of,
+    nodes_in,
+    packed,
+    unpacked,
+)
+from solitaire_envs.core.threads import run_shared
 from solitaire_envs.errors import InputError
 from solitaire_envs.formats.decks import parse_deck
 from solitaire_envs.game import Array
@@ -37,6 +46,11 @@ MAX_STEPS = 2**63 - 1
 ASSIGNED = -1  # Gymnasium's `np_random_seed` once a generator has been assigned to `np_random`.
 # Minari adds an option of its own to every reset.
 RESET_OPTIONS = ("deal", "deck", "minari_autoseed")
+ATTACHED = {
+    *("kind", "episodes", "games", "kernels", "advance_one"),
+    *("_finals", "_resets", "_reused", "_is_current"),
+}
+NO_FLOATS = np.empty((0, 0), np.float32)
 
 
 class Reset(NamedTuple):
@@ -74,6 +88,16 @@ def make_info(mask: Any, score: Any, success: Any, deal: Any, illegal: Any) -> d
     }
 
 
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Spare each step the page faults of fresh memory, which can triple its time.
+
+    glibc hands freed memory back to the system once there is twice as much as the largest block
+    that it has yet unmapped (mallopt(3)). This block is never touched, and costs nothing elsewhere.
+    """
+    np.empty(30_000_000, np.uint8)
+
+
 class Batch:
     """Checks all input before the compiled code sees it, so an error changes no game."""
 
@@ -84,6 +108,7 @@ class Batch:
         max_episode_steps: int | None,
         autoreset: int,
         num_threads: int,
+        copy: bool = True,
         /,
         *,
         obs_type: str = "features",
@@ -97,6 +122,7 @@ class Batch:
         self.env_id = bare_id(env_id)
         self.size = whole_number("the number of envs", size, 1, MAX_GAMES)
         self.num_threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
+        self.copy = flag("copy", copy)
         self.game = load_game(env_id, **game_arguments)
         self.obs_type = obs_type
         self.open_cards = flag("open_cards", open_cards)
@@ -142,15 +168,20 @@ class Batch:
             self._starts.view(WeightedStart.dtype),
             positions,
         )
-        self.kernels = episode.kernels_for(self.game, self.obs_type)
+        reused = None if self.copy else self.obs_dtype
+        self.kernels = episode.kernels_for(
+            self.game, self.obs_type, self.open_cards, reused, self.kind.packing
+        )
+        self._reused = None if self.copy else self._read_only_observations()
+        self._is_current = False  # Whether the reused observations are those of the games.
+        _keep_freed_memory()
         self.advance_one: Any = self.kernels.advance_one
         self._finals = np.empty(
             self._final_rows, episode.final_dtype(self.layout.size, self.actions)
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        attached = ("kind", "episodes", "games", "kernels", "advance_one", "_finals", "_resets")
-        return {name: value for name, value in vars(self).items() if name not in attached}
+        return {name: value for name, value in vars(self).items() if name not in ATTACHED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -185,6 +216,7 @@ class Batch:
             self._resets[index] = deal, kind, 0 if deck is None else deck
 
     def restart(self) -> None:
+        self._is_current = False
         self.kernels.restart(self.games[:])
         self.started = True
 
@@ -211,7 +243,7 @@ class Batch:
                 raise InputError("weights need starts; set_starts(None) goes back to deals")
             chosen, of_test_deal = WeightedStart.zeros(0), np.zeros(0, np.bool_)
         elif isinstance(starts, States):
-            positions = memory_of(self.kind, starts)
+            positions = unpacked(self.kind, starts)
             if (over := np.flatnonzero(starts.over)).size:
                 raise InputError(
                     f"start {over[0]} is a game that has ended; use starts[~starts.over]"
@@ -230,18 +262,19 @@ class Batch:
 
     def clone(self) -> States:
         self.require_started()
-        memory = self.memory.copy()
-        episodes_in(self.kind, memory)["cloned"] = True
-        return states_of(self.kind, memory)
+        states = packed(self.kind, self.memory)
+        nodes_in(self.kind, memory_of(self.kind, states))["cloned"] = True
+        return states
 
     def restore(self, states: States, seeds: Sequence[int | None]) -> None:
         """A position that is no clone keeps its game's stream, or takes a seed if there is none."""
-        memory = memory_of(self.kind, states)
+        memory = unpacked(self.kind, states)
         if len(memory) != self.size:
             raise InputError(f"states has {len(memory)} positions for {self.size} games")
         for index, seed in enumerate(seeds):
             self.prepare(index, seed, DRAW)
         streams = self.episodes["stream"].copy()
+        self._is_current = False
         self.memory[:] = memory
         np.copyto(self.episodes["stream"], streams, where=~self.episodes["cloned"])
         self.started = True
@@ -263,10 +296,27 @@ class Batch:
             self.refuse(index, int(given[index]))
         return self._advance(True, actions)
 
+    def new_observations(self, count: int) -> tuple[Array, tuple[Array, Array]]:
+        """An array for so many, and the `values` and `floats` by which compiled code fills it."""
+        size = self.layout.size
+        if self.obs_dtype is np.int8:
+            values = np.empty((count, size), np.int8)
+            return values, (values, NO_FLOATS)
+        floats = np.empty((count, size), np.float32)
+        return floats, (np.empty((episode.SCRATCH_ROWS * self.num_threads, size), np.int8), floats)
+
+    def _read_only_observations(self) -> tuple[Array, tuple[Array, Array]]:
+        """A step rewrites only a part of them, so a caller's change would last."""
+        observations, outputs = self.new_observations(self.size)
+        shown = observations.view()
+        shown.flags.writeable = False
+        return shown, outputs
+
     def _advance(self, stepping: bool, actions: Array) -> Step:
         size = self.size
+        observations, outputs = self._reused or self.new_observations(size)
         report = (  # The arrays of an `episode.Report`.
-            observations := np.empty((size, self.layout.size), np.int8),
+            *outputs,
             masks := np.empty((size, self.actions), np.int8),
             rewards := np.empty(size),
             terminated := np.empty(size, np.bool_),
@@ -276,13 +326,13 @@ class Batch:
             deals := np.empty(size, np.int64),
             illegal := np.empty(size, np.bool_),
         )
-        arguments = self.games[:], stepping, actions, report, self._finals
+        is_current, self._is_current = self._is_current and stepping, False  # Ctrl-C may stop it.
+        arguments = self.games[:], stepping, is_current, actions, report, self._finals
         restarts = run_shared(self.kernels.advance_batch, size, self.num_threads, arguments)
+        self._is_current = not self.copy
         final = self._final(np.flatnonzero(terminated | truncated)) if restarts else None
-        is_int8 = self.obs_dtype is np.int8
-        shown = observations if is_int8 else as_floats(observations, self.num_threads)
         info = make_info(masks, scores, successes, deals, illegal)
-        return Step(shown, rewards, terminated, truncated, info, final)
+        return Step(observations, rewards, terminated, truncated, info, final)
 
     def _final(self, ended: Array) -> tuple[Array, Array, dict[str, Array]]:
         names = "observation", "mask", "score", "success", "deal", "illegal"

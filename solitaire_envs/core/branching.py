@@ -8,15 +8,16 @@ import numpy as np
 from solitaire_envs.cards import NO_CARD, Cards
 from solitaire_envs.compiled import (
     as_int,
-    copy_record,
+    as_record,
     draw_below,
     entry,
     fill,
-    inlined_kernel,
     kernel,
+    merged_kernel,
     scramble,
 )
 from solitaire_envs.core.episode import NO_DEAL, BatchSettings, Episode
+from solitaire_envs.core.packing import Packing, pack, unpack
 from solitaire_envs.game import Array, GameState, Hidden, Step
 
 NOWHERE = -1
@@ -24,12 +25,12 @@ NOWHERE = -1
 DONE, ILLEGAL, NOT_HIDDEN, MANY_CARDS = range(4)
 
 
-@inlined_kernel
+@kernel
 def is_allowed(game: GameState, action: int) -> bool:
     return game.over or (0 <= action < len(game.legal) and game.legal[action] != 0)
 
 
-@inlined_kernel
+@merged_kernel
 def play(step: Step, child: Episode, action: int, settings: BatchSettings) -> float:
     """Step a copy of a parent, which leaves the episode of any env that it was cloned from."""
     reward = 0.0 if child.game.over else step(child.game, action, settings.game)
@@ -38,18 +39,28 @@ def play(step: Step, child: Episode, action: int, settings: BatchSettings) -> fl
 
 
 @functools.cache
-def stepper(step: Step) -> Callable[..., tuple[int, int]]:
+def stepper(step: Step, dtype: np.dtype, packing: Packing) -> Callable[..., tuple[int, int]]:
+    is_packed = packing.stacks > 0
+
     @entry
     def step_parents(
-        parents: Array, actions: Array, settings: Array, children: Array, rewards: Array
+        parents: Array,
+        actions: Array,
+        settings: Array,
+        children: Array,
+        rewards: Array,
+        scratch: Array,  # The bytes of one episode.
     ) -> tuple[int, int]:
         """`DONE`, or why a position is refused; and its index."""
         for index in range(len(parents)):
-            child = children[index]
-            copy_record(parents[index], child)
+            episode = scratch if is_packed else children[index]
+            unpack(packing, parents[index], episode)
+            child = as_record(episode, dtype)
             if not is_allowed(child.game, actions[index]):
                 return ILLEGAL, index
             rewards[index] = play(step, child, actions[index], settings[0])
+            if is_packed:
+                pack(packing, episode, children[index])
         return DONE, 0
 
     return step_parents
@@ -91,7 +102,9 @@ def place_of(cards: Cards, wanted: int) -> int:
 
 
 @functools.cache
-def choosing_stepper(step: Step, hidden: Hidden) -> Callable[..., tuple[int, int]]:
+def choosing_stepper(
+    step: Step, dtype: np.dtype, packing: Packing, hidden: Hidden
+) -> Callable[..., tuple[int, int]]:
     write_hidden, read_hidden = hidden.write, hidden.read
     deal = NOWHERE if hidden.deal is None else hidden.deal
 
@@ -102,35 +115,38 @@ def choosing_stepper(step: Step, hidden: Hidden) -> Callable[..., tuple[int, int
         settings: Array,
         children: Array,
         rewards: Array,
+        scratch: Array,
         turns_up: Array,
         workspaces: Array,
     ) -> tuple[int, int]:
         """The rules say which place a step turns up: step, put the card there, and step again."""
         before, after = workspaces[0].cards, workspaces[0].after
+        child = as_record(scratch, dtype)
         for index in range(len(parents)):
-            parent, child = parents[index], children[index]
-            action, card = actions[index], as_int(turns_up[index])
-            if not is_allowed(parent.game, action):
+            unpack(packing, parents[index], scratch)
+            action = actions[index]
+            card = NO_CARD if child.game.over else as_int(turns_up[index])
+            if not is_allowed(child.game, action):
                 return ILLEGAL, index
-            copy_record(parent, child)
+            if card != NO_CARD:
+                if action == deal:
+                    return MANY_CARDS, index
+                fill(before, NO_CARD)
+                write_hidden(child.game, before)
             rewards[index] = play(step, child, action, settings[0])
-            if card == NO_CARD or parent.game.over:
-                continue
-            if action == deal:
-                return MANY_CARDS, index
-            fill(before, NO_CARD)
-            fill(after, NO_CARD)
-            write_hidden(parent.game, before)
-            write_hidden(child.game, after)
-            turned, source = first_turned_up(before, after), place_of(before, card)
-            if source == NOWHERE and any_hidden(before):
-                return NOT_HIDDEN, index
-            if turned != NOWHERE and before[turned] != card:
-                before[turned], before[source] = card, before[turned]
-                copy_record(parent, child)
-                read_hidden(before, child.game)
-                child.deal = NO_DEAL
-                rewards[index] = play(step, child, action, settings[0])
+            if card != NO_CARD:
+                fill(after, NO_CARD)
+                write_hidden(child.game, after)
+                turned, source = first_turned_up(before, after), place_of(before, card)
+                if source == NOWHERE and any_hidden(before):
+                    return NOT_HIDDEN, index
+                if turned != NOWHERE and before[turned] != card:
+                    before[turned], before[source] = card, before[turned]
+                    unpack(packing, parents[index], scratch)
+                    read_hidden(before, child.game)
+                    child.deal = NO_DEAL
+                    rewards[index] = play(step, child, action, settings[0])
+            pack(packing, scratch, children[index])
         return DONE, 0
 
     return step_parents_choosing

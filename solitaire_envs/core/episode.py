@@ -18,12 +18,14 @@ from solitaire_envs.compiled import (
     entry,
     field,
     fill,
-    inlined_kernel,
     kernel,
+    merged_kernel,
     prefetch,
+    record,
     shuffle,
     varies,
 )
+from solitaire_envs.core.packing import Packing, unpack
 from solitaire_envs.core.starts import pick
 from solitaire_envs.core.threads import Stretches, claim
 from solitaire_envs.game import (
@@ -44,6 +46,7 @@ NO_DEAL = -1  # `info["deal"]` of a game whose cards are not those of a numbered
 DRAW, DEAL, DECK, KEEP = range(4)
 NEXT_STEP, SAME_STEP, DISABLED = range(3)
 CACHE_LINE = 64
+SCRATCH_ROWS = 2  # For each thread. It writes in the first, so that no two share a cache line.
 
 
 class Episode(Record):
@@ -116,7 +119,8 @@ class Games(NamedTuple):
 class Report(NamedTuple):
     """What a step gives back, with a row for each game."""
 
-    observations: Array
+    values: Array  # The observations as `int8`, or else room to write them in,
+    floats: Array  # and then here as `float32`.
     masks: Array
     rewards: Array
     terminated: Array
@@ -127,7 +131,7 @@ class Report(NamedTuple):
     illegal: Array
 
 
-@kernel
+@merged_kernel
 def begin(start: Start, games: Games, index: int) -> None:
     """Start a game anew, as its reset says."""
     episode, reset, settings = games.episodes[index], games.resets[index], games.settings[0]
@@ -157,7 +161,7 @@ def begin(start: Start, games: Games, index: int) -> None:
     episode.ended = episode.game.over
 
 
-@inlined_kernel
+@merged_kernel
 def take_turn(
     step: Step, episode: Episode, settings: BatchSettings, action: int
 ) -> tuple[float, bool]:
@@ -170,19 +174,19 @@ def take_turn(
     return reward, False
 
 
-@kernel
-def write_nothing(state: GameState, values: Array) -> None:
-    """Stands in for `Hidden.write` in a game without it."""
-
-
-@inlined_kernel
+@merged_kernel
 def observe(
-    write: Write, write_hidden: Write, layout: np.dtype, size: int, state: GameState, values: Array
+    write: Write,
+    write_hidden: Write | None,
+    layout: np.dtype,
+    size: int,
+    state: GameState,
+    values: Array,
 ) -> None:
     """Write an observation. Any values past the layout's `size` are for open cards."""
     fill(values, 0)
     write(state, as_record(values, layout))
-    if len(values) > size:
+    if write_hidden is not None:
         write_hidden(state, values[size:])
 
 
@@ -215,15 +219,21 @@ class Kernels(NamedTuple):
     restart: Callable[[Arrays], None]
     advance_one: Callable[..., tuple[bool, float, bool, int, bool, int, bool]]
     advance_batch: Callable[..., int]
-    observe_all: Callable[[Array, Array], None]
+    observe_nodes: Callable[[Array, Array, Array, Array], None]
 
 
-def kernels_for(game: Game, obs_type: str) -> Kernels:
-    dtype = episode_dtype(game)
+def kernels_for(
+    game: Game, obs_type: str, open_cards: bool, reused: type | None, packing: Packing
+) -> Kernels:
+    """`reused` is the type of a batch's observations, if each step writes over the last's."""
+    dtype, observation = episode_dtype(game), game.observations[obs_type]
     busy = dtype.itemsize - game.state.itemsize + (game.busy_bytes or game.state.itemsize)
-    write_hidden = game.hidden.write if game.hidden else write_nothing
-    next_game = dtype.itemsize, dtype.itemsize + busy
-    return _kernels(game.start, game.step, game.observations[obs_type], write_hidden, next_game)
+    write_hidden = game.part("hidden").write if open_cards else None
+    updated = None
+    if reused and observation.update and not open_cards:
+        fields = observation.layout.fields.values()
+        updated = record(*((each.name, reused, each.shape) for each in fields))
+    return _kernels(game.start, game.step, observation, write_hidden, updated, dtype, packing, busy)
 
 
 @functools.cache
@@ -242,11 +252,19 @@ def _kernels(
     start: Start,
     step: Step,
     observation: Observation,
-    write_hidden: Write,
-    next_game: tuple[int, int],  # The bytes to prefetch, counted from the game in hand.
+    write_hidden: Write | None,
+    updated: np.dtype | None,  # The observation's fields, if the game is to update them.
+    dtype: np.dtype,
+    packing: Packing,
+    busy_bytes: int,
 ) -> Kernels:
-    write, layout, size = observation.write, observation.layout.dtype, observation.layout.size
-    first_byte, stop_byte = next_game
+    layout, size = observation.layout.dtype, observation.layout.size
+    write = observation.write
+    update: Any = observation.update
+    # numba compiles no branch that one of these rules out.
+    can_update, is_packed = updated is not None, packing.stacks > 0
+    updates_floats = updated is not None and updated.itemsize > size
+    first_byte, stop_byte = dtype.itemsize, dtype.itemsize + busy_bytes  # Of the next game.
 
     # Without `stepping` these two only report, so that a reset needs no compile of its own.
     @entry
@@ -270,6 +288,7 @@ def _kernels(
         thread: int,
         batch: Arrays,
         stepping: bool,
+        is_current: bool,  # The observations are still those from before this step.
         actions: Array,
         outputs: Arrays,
         finals: Array,
@@ -277,7 +296,7 @@ def _kernels(
         """Step the games that this thread claims. Count those that ended and began again."""
         games, report = Games(*batch), Report(*outputs)
         settings = games.settings[0]
-        restarts = 0
+        restarts, widens = 0, len(report.floats) > 0
         index, stop = claim(stretches, thread)
         while 0 <= index < stop:  # The 0 spares each look-up numba's test for a negative index.
             episode = games.episodes[index]
@@ -302,7 +321,19 @@ def _kernels(
                     restarts += 1
             if restarting:
                 begin(start, games, index)
-            observe(write, write_hidden, layout, size, game, report.observations[index])
+            is_shown = False
+            if can_update:
+                if updates_floats:
+                    shown = as_record(report.floats[index], updated)
+                else:
+                    shown = as_record(report.values[index], updated)
+                if is_current and not (restarting or illegal):
+                    is_shown = update(game, shown)
+            if not is_shown:
+                values = report.values[SCRATCH_ROWS * thread if widens else index]
+                observe(write, write_hidden, layout, size, game, values)
+                if widens:
+                    copy(values, report.floats[index])
             copy(game.legal, report.masks[index])
             report.rewards[index] = reward
             report.terminated[index], report.truncated[index] = terminated, truncated
@@ -314,8 +345,15 @@ def _kernels(
         return restarts
 
     @entry
-    def observe_all(episodes: Array, observations: Array) -> None:
-        for index in range(len(episodes)):
-            observe(write, write_hidden, layout, size, episodes[index].game, observations[index])
+    def observe_nodes(nodes: Array, scratch: Array, rows: Array, floats: Array) -> None:
+        widens = len(floats) > 0
+        for index in range(len(nodes)):
+            if is_packed:
+                unpack(packing, nodes[index], scratch)
+            game = as_record(scratch if is_packed else nodes[index], dtype).game
+            values = rows[0 if widens else index]
+            observe(write, write_hidden, layout, size, game, values)
+            if widens:
+                copy(values, floats[index])
 
-    return Kernels(_restart(start), advance_one, advance_batch, observe_all)
+    return Kernels(_restart(start), advance_one, advance_batch, observe_nodes)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_envs.compiled import Record, draw_below, field, kernel
+from solitaire_envs.compiled import Record, draw_below, field, merged_kernel
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array
 
@@ -39,7 +39,7 @@ def _checked(weights: Any, count: int) -> Array:
     return shares
 
 
-@kernel
+@merged_kernel
 def pick(starts: Array, stream: np.uint64) -> tuple[np.uint64, int]:
     """The stream's next state, and the index of the start that it draws."""
     stream, ticket = draw_below(stream, np.uint64(TICKETS))

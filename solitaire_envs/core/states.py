@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solitaire_envs.core.episode import episode_dtype
+from solitaire_envs.core.packing import Packing, node_dtype, pack_all, packing_of, unpack_all
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array, Game
 
@@ -16,11 +17,17 @@ class Kind(NamedTuple):
 
     rules: str  # The env id, and the arguments that change what is legal.
     dtype: np.dtype  # Of an episode.
+    packing: Packing
+
+    @property
+    def node(self) -> np.dtype:
+        return node_dtype(self.dtype, self.packing)
 
 
 def kind_of(env_id: str, game: Game) -> Kind:
     rules = [f"{name}={value}" for name, value in game.rules.items()]
-    return Kind(" ".join([env_id, *rules]), episode_dtype(game))
+    dtype = episode_dtype(game)
+    return Kind(" ".join([env_id, *rules]), dtype, packing_of(dtype, game.stacks))
 
 
 class States:
@@ -93,12 +100,12 @@ class States:
     def __setstate__(self, state: tuple[Kind, Array, int]) -> None:
         kind, memory, checksum = state
         memory = np.array(memory, np.uint8, order="C")  # Unpickled memory may be shared.
-        if memory.shape[1:] != (kind.dtype.itemsize,) or zlib.crc32(memory.data) != checksum:
+        if memory.shape[1:] != (kind.node.itemsize,) or zlib.crc32(memory.data) != checksum:
             raise InputError("these States are damaged: they do not match their checksum")
         self._kind, self._memory = kind, memory
 
     def _field(self, name: str) -> Array:
-        return episodes_in(self._kind, self._memory)["game"][name]
+        return nodes_in(self._kind, self._memory)["game"][name]
 
     def _rows(self, index: Any) -> Array:
         if isinstance(index, slice):
@@ -115,7 +122,7 @@ class States:
 
 
 def states_of(kind: Kind, memory: Array) -> States:
-    """Wrap the bytes of episodes, a row each, which nothing else may hold."""
+    """Wrap the bytes of nodes, a row each, which nothing else may hold."""
     states = object.__new__(States)
     states._kind, states._memory = kind, memory
     return states
@@ -130,9 +137,28 @@ def memory_of(kind: Kind, states: Any) -> Array:
         )
     if states._kind.rules != kind.rules:
         raise InputError(f"these states are of {states._kind.rules}, not of {kind.rules}")
-    if states._kind.dtype != kind.dtype:
+    if states._kind != kind:
         raise InputError("these states are from another version of the game; make them again")
     return states._memory
+
+
+def packed(kind: Kind, episodes: Array) -> States:
+    """From the bytes of episodes, a row each."""
+    nodes = np.empty((len(episodes), kind.node.itemsize), np.uint8)
+    pack_all(kind.packing[:], episodes, nodes)
+    return states_of(kind, nodes)
+
+
+def unpacked(kind: Kind, states: Any) -> Array:
+    """The bytes of new episodes, from what a user gave as `States`."""
+    nodes = memory_of(kind, states)
+    episodes = np.empty((len(nodes), kind.dtype.itemsize), np.uint8)
+    unpack_all(kind.packing[:], nodes, episodes)
+    return episodes
+
+
+def nodes_in(kind: Kind, memory: Array) -> Array:
+    return memory.view(kind.node).reshape(-1)
 
 
 def episodes_in(kind: Kind, memory: Array) -> Array:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_envs.compiled import entry, fetch_add, kernel
+from solitaire_envs.compiled import fetch_add, kernel
 
 Stretches = NDArray[np.int64]
 
@@ -54,29 +54,6 @@ def run_shared(call: Callable[..., int], size: int, threads: int, shared: tuple[
             raise result
         total += result
     return total
-
-
-def as_floats(rows: NDArray[np.int8], threads: int) -> NDArray[np.float32]:
-    """The rows as `float32`. This is a large part of a step, so the threads share it too."""
-    if threads == 1:
-        return rows.astype(np.float32)
-    floats = np.empty(rows.shape, np.float32)
-    run_shared(_convert, len(rows), threads, (rows, floats))
-    return floats
-
-
-@entry
-def _convert(
-    stretches: Stretches, thread: int, rows: NDArray[np.int8], floats: NDArray[np.float32]
-) -> int:
-    first, stop = claim(stretches, thread)
-    while first < stop:
-        for index in range(first, stop):
-            source, target = rows[index], floats[index]
-            for place in range(len(source)):
-                target[place] = source[place]
-        first, stop = claim(stretches, thread)
-    return 0
 
 
 @functools.lru_cache

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from solitaire_envs.cards import ACE, KING, rank_of, suit_of
-from solitaire_envs.compiled import kernel
+from solitaire_envs.cards import FIRST_CARD, KING, LAST_CARD
+from solitaire_envs.compiled import as_index, count_bits, kernel
 
 HAND_POINTS = {
     "nothing": 0,
@@ -32,34 +32,35 @@ POINTS = np.array(list(HAND_POINTS.values()), np.int16)
     ROYAL_FLUSH,
 ) = range(len(HAND_NAMES))
 
-# By how many of a hand's ten pairs of cards match in rank. No deck gives the other counts.
-HAND_BY_MATCHES = np.full(11, NOTHING, np.int8)
-HAND_BY_MATCHES[[1, 2, 3, 4, 6]] = ONE_PAIR, TWO_PAIR, THREE_OF_A_KIND, FULL_HOUSE, FOUR_OF_A_KIND
+# By whether three cards match in rank, and by how many ranks have two or three.
+HAND_BY_GROUPS = np.array(
+    [[NOTHING, ONE_PAIR, TWO_PAIR], [NOTHING, THREE_OF_A_KIND, FULL_HOUSE]], np.int8
+)
 
-# A set of ranks has the bit `1 << rank` for each.
-FIVE_IN_A_ROW = 0b11111
-TEN_TO_ACE = 0b1111 << (KING - 3) | 1 << ACE
-
-
-@kernel
-def is_straight(ranks: int) -> bool:
-    lowest = ranks & -ranks
-    return (ranks == lowest * FIVE_IN_A_ROW) | (ranks == TEN_TO_ACE)
+# A tally counts cards in octal digits: one digit for each rank, ace lowest, then one for each suit.
+# Adding up five tallies is a third of the work of comparing the cards.
+TALLY = np.zeros(LAST_CARD + 1, np.int64)
+TALLY[FIRST_CARD:] = [8**rank + 8 ** (KING + suit) for rank in range(KING) for suit in range(4)]
+EVERY_RANK, EVERY_SUIT = 0o1111111111111, 0o1111 * 8**KING
+FIVE_IN_A_ROW, TEN_TO_ACE = 0o11111, 0o1111000000001
 
 
 @kernel
 def hand_of(cards: tuple[int, int, int, int, int]) -> int:
     """The best hand that five different cards make, as an index into `HAND_NAMES` and `POINTS`."""
     a, b, c, d, e = cards
-    flush = suit_of((a ^ b) | (a ^ c) | (a ^ d) | (a ^ e)) == 0
-    a, b, c, d, e = rank_of(a), rank_of(b), rank_of(c), rank_of(d), rank_of(e)
-    ranks = 1 << a | 1 << b | 1 << c | 1 << d | 1 << e
-    if is_straight(ranks):
+    tally = TALLY[as_index(a)] + TALLY[as_index(b)] + TALLY[as_index(c)]
+    tally += TALLY[as_index(d)] + TALLY[as_index(e)]
+    ones, twos, fours = tally, tally >> 1, tally >> 2  # The three bits of each digit.
+    flush = ones & fours & EVERY_SUIT
+    ranks = tally & 7 * EVERY_RANK
+    if (ranks == (ranks & -ranks) * FIVE_IN_A_ROW) | (ranks == TEN_TO_ACE):
         if flush:
             return ROYAL_FLUSH if ranks == TEN_TO_ACE else STRAIGHT_FLUSH
         return STRAIGHT
     if flush:
         return FLUSH
-    matches = (a == b) + (a == c) + (a == d) + (a == e) + (b == c)
-    matches += (b == d) + (b == e) + (c == d) + (c == e) + (d == e)
-    return HAND_BY_MATCHES[matches]
+    if fours & EVERY_RANK:
+        return FOUR_OF_A_KIND
+    pairs_or_threes, has_three = count_bits(twos & EVERY_RANK), ones & twos & EVERY_RANK != 0
+    return HAND_BY_GROUPS[as_index(has_three), as_index(pairs_or_threes)]

@@ -75,13 +75,13 @@ def write_features(state: State, features: Observed) -> None:
         features.hand_suit[suit_of(table.in_hand)] = 1
     for reserve in range(RESERVES):
         card = table.reserves[reserve]
-        features.reserve_state[reserve, table.reserve_states[reserve]] = 1
+        features.reserve_state[reserve, as_index(table.reserve_states[reserve])] = 1
         if card != NO_CARD:
             features.reserve_rank[reserve, rank_index(card)] = 1
             features.reserve_suit[reserve, suit_of(card)] = 1
     for line in range(LINES):
         features.line_hand[line, as_index(table.hands[line])] = 1
-    copy(AS_MANY_ONES[table.turns_left], features.turns_left)
+    copy(AS_MANY_ONES[as_index(table.turns_left)], features.turns_left)
     copy(table.unseen, features.unseen)
 
 

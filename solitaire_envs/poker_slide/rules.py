@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_envs.cards import FIRST_CARD, NO_CARD, Cards
-from solitaire_envs.compiled import Record, as_index, as_int, field, fill, kernel
+from solitaire_envs.compiled import Record, as_index, as_int, copy, field, fill, kernel
 from solitaire_envs.game import Array
 from solitaire_envs.poker_slide.actions import (
     ARROWS,
@@ -57,7 +57,7 @@ class Table(Record):
 
 @kernel
 def line_of(grid: Cards, line: int) -> tuple[int, int, int, int, int]:
-    cells = LINE_CELLS[line]
+    cells = LINE_CELLS[as_index(line)]
     return grid[cells[0]], grid[cells[1]], grid[cells[2]], grid[cells[3]], grid[cells[4]]
 
 
@@ -65,7 +65,7 @@ def line_of(grid: Cards, line: int) -> tuple[int, int, int, int, int]:
 def push(grid: Cards, arrow: int, card: int) -> int:
     """Push a card in at an arrow, and return the card that drops off the far end."""
     for step in range(SIZE):
-        cell = ARROW_CELLS[arrow, step]
+        cell = ARROW_CELLS[as_index(arrow), step]
         grid[cell], card = card, grid[cell]
     return card
 
@@ -88,19 +88,18 @@ def first_hidden(table: Table) -> int:
 def turn_up(table: Table) -> None:
     table.in_hand = NO_CARD
     if table.turns_left > 0:
-        table.in_hand = table.stock[STOCK - table.turns_left]
-        table.unseen[table.in_hand - FIRST_CARD] = 0
+        table.in_hand = table.stock[as_index(STOCK - table.turns_left)]
+        table.unseen[as_index(table.in_hand - FIRST_CARD)] = 0
 
 
 @kernel
 def lay_out(table: Table, deck: Cards) -> None:
-    for place in range(CARDS):
-        table.unseen[deck[place] - FIRST_CARD] = place >= CELLS
-        table.discarded[place] = 0
-        if place < CELLS:
-            table.grid[place] = deck[place]
-        else:
-            table.stock[place - CELLS] = deck[place]
+    copy(deck[:CELLS], table.grid)
+    copy(deck[CELLS:], table.stock)
+    fill(table.unseen, 0)
+    fill(table.discarded, 0)
+    for card in table.stock:
+        table.unseen[as_index(card - FIRST_CARD)] = 1
     for line in range(LINES):
         table.hands[line] = hand_of(line_of(table.grid, line))
     for reserve in range(RESERVES):
@@ -143,9 +142,9 @@ def play(table: Table, action: int) -> tuple[int, int]:
         table.reserve_states[reserve] = FULL
         return card, NO_CARD
     dropped = push(table.grid, arrow, card)
-    table.discarded[dropped - FIRST_CARD] = 1
+    table.discarded[as_index(dropped - FIRST_CARD)] = 1
     for changed in range(ARROW_LINES.shape[1]):
-        line = as_int(ARROW_LINES[arrow, changed])
+        line = as_int(ARROW_LINES[as_index(arrow), changed])
         table.hands[line] = hand_of(line_of(table.grid, line))
     return card, dropped
 

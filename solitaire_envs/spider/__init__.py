@@ -14,7 +14,7 @@ import numpy as np
 
 from solitaire_envs.cards import Cards, pack
 from solitaire_envs.checks.arguments import flag, one_of
-from solitaire_envs.game import Game, Hidden, Observation, Reader
+from solitaire_envs.game import Game, Hidden, Observation, Reader, Stacks
 from solitaire_envs.spider import observation, play, rules
 from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN
 from solitaire_envs.spider.observation import CARDS, FEATURES, OPEN_CARDS, OPEN_FEATURES
@@ -44,13 +44,16 @@ def define(
         start=play.start_without_repeats if no_repeats else play.start,
         step=play.step_without_repeats if no_repeats else play.step,
         observations={
-            "features": Observation(FEATURES, observation.write_features),
-            "cards": Observation(CARDS, observation.write_cards),
+            "features": Observation(
+                FEATURES, observation.write_features, observation.update_features
+            ),
+            "cards": Observation(CARDS, observation.write_cards, observation.update_cards),
         },
         unseen=_unseen,
         drawing="solitaire_envs.spider.drawing",
         notation="solitaire_envs.spider.notation",
         resign=RESIGN,
+        stacks=Stacks(("table", "columns"), rules.CARDS),
         busy_bytes=BUSY_BYTES_WITH_HISTORY if no_repeats else None,
         hidden=Hidden(observation.HIDDEN, observation.write_hidden, observation.read_hidden, DEAL),
         reader=Reader(play.read_without_repeats if no_repeats else play.read, observation.FAULTS),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_envs.cards import KING, NO_CARD, ONE_RANK, rank_of
-from solitaire_envs.compiled import Record, as_int, field, kernel
+from solitaire_envs.compiled import Record, as_index, as_int, field, kernel, merged_kernel
 from solitaire_envs.game import Array
 
 MAX_FACE_DOWN = 5
@@ -14,7 +14,7 @@ TALLEST = 83
 class Column(Record):
     height: int = field(np.int8)
     face_down: int = field(np.int8)
-    # `settle` derives the next four from the cards; each is 0 in an empty column.
+    # The next four follow from the cards; each is 0 in an empty column.
     last: int = field(np.int8)  # The card at the open end.
     run: int = field(np.int8)  # How many cards at the open end descend in one suit.
     ordered: int = field(np.int8)  # How many descend in any suits.
@@ -48,12 +48,13 @@ def cards_that_fit(source: Column, target: Column) -> int:
 
 @kernel
 def put(column: Column, card: int) -> None:
-    """Lay a card face up. Call `settle` after the last."""
-    height = column.height
-    if height > column.face_down:
-        column.links += follows_in_suit(card, column.cards[height - 1])
-    column.cards[height] = card
-    column.height = height + 1
+    """Lay a card face up. Call `settle` if the run is then `complete`."""
+    in_suit, in_rank = follows_in_suit(card, column.last), follows_in_rank(card, column.last)
+    column.links += in_suit
+    column.run = column.run * in_suit + 1
+    column.ordered = column.ordered * in_rank + 1
+    column.cards[as_index(column.height)] = column.last = card
+    column.height += 1
 
 
 @kernel
@@ -71,23 +72,27 @@ def take_run(column: Column, count: int) -> None:
 
 
 @kernel
-def turn_up(column: Column) -> None:
-    """Turn the column's last card face up, if it is face down."""
-    if 0 < column.face_down == column.height:
-        column.face_down -= 1
+def complete(column: Column) -> bool:
+    """Whether its run goes from king to ace."""
+    return column.run == KING
 
 
-@kernel
+@merged_kernel
 def measure(column: Column) -> None:
-    cards, height = column.cards, column.height
-    head = height - 1
-    while head > column.face_down and follows_in_suit(cards[head], cards[head - 1]):
-        head -= 1
-    column.run = height - head if height > 0 else 0
-    while head > column.face_down and follows_in_rank(cards[head], cards[head - 1]):
-        head -= 1
-    column.ordered = height - head if height > 0 else 0
-    column.last = cards[height - 1] if height > 0 else NO_CARD
+    """Work out `last`, `run` and `ordered`."""
+    if column.height == 0:
+        column.last = column.run = column.ordered = 0
+        return
+    column.last = card = column.cards[as_index(column.height - 1)]
+    run = ordered = 1
+    in_suit = True
+    while ordered < column.height - column.face_down:
+        under = column.cards[as_index(column.height - 1 - ordered)]
+        if not follows_in_rank(card, under):
+            break
+        in_suit &= follows_in_suit(card, under)
+        card, run, ordered = under, run + in_suit, ordered + 1
+    column.run, column.ordered = run, ordered
 
 
 @kernel
@@ -98,9 +103,9 @@ def settle(column: Column) -> int:
     """
     ace = NO_CARD
     while True:
-        turn_up(column)
+        column.face_down -= (column.face_down == column.height) & (column.height > 0)  # Turn up.
         measure(column)
-        if column.run < KING:
+        if not complete(column):
             return ace
         ace = column.last
         take_run(column, as_int(column.run))

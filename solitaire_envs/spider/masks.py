@@ -6,8 +6,8 @@ This is the fast way to ask `rules.is_legal` of every action, and a test holds t
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_envs.cards import NO_CARD, rank_of
-from solitaire_envs.compiled import as_index, copy, fill, kernel
+from solitaire_envs.cards import rank_of
+from solitaire_envs.compiled import copy, fill, kernel, places_up_to
 from solitaire_envs.spider.actions import COLUMNS, move_action, split_action
 from solitaire_envs.spider.column import ranks_that_take
 from solitaire_envs.spider.rules import Table
@@ -19,19 +19,15 @@ FLAGS = (np.arange(2**COLUMNS)[:, None] >> np.arange(COLUMNS) & 1).astype(np.int
 @kernel
 def find_targets(table: Table) -> bool:
     """Fill the table's `empty` and `targets`, and say if any run can move."""
-    ending_up_to = table.ending_up_to
-    for rank in range(len(ending_up_to)):
-        ending_up_to[rank] = 0
+    ranks = table.last_ranks
     for index in range(COLUMNS):
-        ending_up_to[as_index(rank_of(table.columns[index].last))] |= 1 << index
-    table.empty = empty = ending_up_to[rank_of(NO_CARD)]
-    for rank in range(1, len(ending_up_to)):
-        ending_up_to[rank] |= ending_up_to[rank - 1]
+        ranks[index] = rank_of(table.columns[index].last)
+    table.empty = empty = places_up_to(ranks, 0)
     anywhere = 0
     for source in range(COLUMNS):
         # The columns that end above `low` and up to `high`; and the empty ones, if there is a run.
         low, high = ranks_that_take(table.columns[source])
-        targets = ending_up_to[as_index(high)] & ~ending_up_to[as_index(low)] | empty * (high > low)
+        targets = places_up_to(ranks, high) & ~places_up_to(ranks, low) | empty * (high > low)
         table.targets[source] = targets
         anywhere |= table.targets[source] != 0
     return anywhere != 0

@@ -6,16 +6,15 @@ from solitaire_envs.cards import (
     KING,
     LAST_CARD,
     NO_CARD,
-    ONE_RANK,
     Cards,
     rank_index,
     rank_of,
     suit_of,
 )
-from solitaire_envs.compiled import as_index, as_int, copy, fill, kernel
+from solitaire_envs.compiled import as_index, as_int, clear, copy, fill, inlined_kernel, kernel
 from solitaire_envs.game import POSSIBLE, Fault, Observed
 from solitaire_envs.layout import Field, Layout
-from solitaire_envs.spider.actions import COLUMNS
+from solitaire_envs.spider.actions import COLUMNS, DEAL
 from solitaire_envs.spider.column import (
     MAX_FACE_DOWN,
     TALLEST,
@@ -75,57 +74,92 @@ FAULTS = {
 }
 
 
+@inlined_kernel
+def write_column_features(table: Table, index: int, features: Observed) -> None:
+    column = table.columns[index]
+    height, face_down, last = column.height, column.face_down, column.last
+    run, ordered = column.run, column.ordered
+    features.empty[index] = height == 0
+    features.run_length[index] = run
+    features.ordered_length[index] = ordered
+    features.face_down[index] = face_down
+    buried = height - face_down - ordered
+    # Not `min`, which numba would compile as a function of its own on first use.
+    features.buried[index] = buried if buried < MAX_BURIED else MAX_BURIED
+    shows = height - run > face_down
+    features.turns_up[index] = (face_down > 0) & (not shows)
+    if height == 0:
+        return
+    features.last_rank[index, rank_index(last)] = 1
+    features.last_suit[index, suit_of(last)] = 1
+    features.head_rank[index, as_index(rank_index(last) + run - 1)] = 1
+    # Where no card shows, a 0 is written for the last card instead: a branch costs more.
+    under = column.cards[as_index(height - 1 - run * shows)]
+    features.under_rank[index, rank_index(under)] = shows
+    features.under_suit[index, suit_of(under)] = shows
+    blocked = column.cards[as_index(height - 1 - ordered * (buried > 0))]
+    features.blocked_rank[index, rank_index(blocked)] = buried > 0
+
+
 @kernel
 def write_features(state: State, features: Observed) -> None:
     table = state.table
     for index in range(COLUMNS):
-        column = table.columns[index]
-        height, face_down, last = column.height, column.face_down, column.last
-        run, ordered = column.run, column.ordered
-        if height == 0:
-            features.empty[index] = 1
-            continue
-        features.last_rank[index, rank_index(last)] = 1
-        features.last_suit[index, suit_of(last)] = 1
-        features.head_rank[index, rank_index(last + (run - 1) * ONE_RANK)] = 1
-        features.run_length[index] = run
-        features.ordered_length[index] = ordered
-        features.face_down[index] = face_down
-        buried = height - face_down - ordered
-        # Not `min`, which numba would compile as a function of its own on first use.
-        features.buried[index] = buried if buried < MAX_BURIED else MAX_BURIED
-        # Where no card shows, a 0 is written for the last card instead: a branch costs more.
-        shows = height - run > face_down
-        under = column.cards[as_index(height - 1 - run * shows)]
-        features.under_rank[index, rank_index(under)] = shows
-        features.under_suit[index, suit_of(under)] = shows
-        features.turns_up[index] = (face_down > 0) & (not shows)
-        blocked = column.cards[as_index(height - 1 - ordered * (buried > 0))]
-        features.blocked_rank[index, rank_index(blocked)] = buried > 0
+        write_column_features(table, as_index(index), features)
     features.deals_left[table.deals_left] = 1
     copy(table.foundations, features.foundations)
     copy(table.unseen, features.unseen)
 
 
 @kernel
+def update_features(state: State, features: Observed) -> bool:
+    if state.last_action >= DEAL:
+        return False
+    for index in (as_index(state.last_source), as_index(state.last_target)):
+        clear(features.last_rank[index])
+        clear(features.last_suit[index])
+        clear(features.head_rank[index])
+        clear(features.under_rank[index])
+        clear(features.under_suit[index])
+        clear(features.blocked_rank[index])
+        write_column_features(state.table, index, features)
+    copy(state.table.foundations, features.foundations)
+    copy(state.table.unseen, features.unseen)
+    return True
+
+
+@kernel
+def write_column_cards(column: Column, shown: Cards) -> None:
+    # The whole column, then covered: work of a fixed length costs less than a loop over the cards.
+    copy(column.cards, shown)
+    clear(shown[column.height :])
+    for place in range(MAX_FACE_DOWN):
+        shown[place] = FACE_DOWN if place < column.face_down else shown[place]
+
+
+@kernel
 def write_cards(state: State, cards: Observed) -> None:
     table = state.table
     for index in range(COLUMNS):
-        column = table.columns[index]
-        shown = cards.columns[index]
-        # Whole columns, then covered: work of a fixed length costs less than a loop over the cards.
-        copy(column.cards, shown)
-        fill(shown[column.height :], NO_CARD)
-        for place in range(MAX_FACE_DOWN):
-            shown[place] = FACE_DOWN if place < column.face_down else shown[place]
+        write_column_cards(table.columns[index], cards.columns[index])
     cards.deals_left = table.deals_left
     copy(table.foundations, cards.foundations)
 
 
 @kernel
+def update_cards(state: State, cards: Observed) -> bool:
+    if state.last_action >= DEAL:
+        return False
+    for index in (state.last_source, state.last_target):
+        write_column_cards(state.table.columns[index], cards.columns[index])
+    copy(state.table.foundations, cards.foundations)
+    return True
+
+
+@kernel
 def read_column(shown: Cards, deals_left: int, column: Column) -> int:
     """Fill a column, with `FACE_DOWN` for each hidden card. Return its fault or `POSSIBLE`."""
-    column.height = column.face_down = column.links = 0
+    column.height = column.face_down = column.links = column.last = 0
     cards = 0
     for place in range(TALLEST):
         cards += shown[place] != NO_CARD

@@ -70,7 +70,7 @@ def step(state: State, action: int, settings: Settings) -> float:
     state.last_action = action
     if action < DEAL:
         source, target, count = rules.move_for(table, action)
-        state.last_target, state.last_count = target, count
+        state.last_source, state.last_target, state.last_count = source, target, count
         state.last_card = table.columns[source].last
         rules.move(table, source, target, count)
     elif action == DEAL:

@@ -3,7 +3,16 @@
 import numpy as np
 
 from solitaire_envs.cards import FIRST_CARD, KING, NO_CARD, Cards, rank_of, suit_of
-from solitaire_envs.compiled import Record, Records, as_index, as_int, copy, field, fill, kernel
+from solitaire_envs.compiled import (
+    Record,
+    Records,
+    as_index,
+    copy,
+    field,
+    fill,
+    kernel,
+    merged_kernel,
+)
 from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import (
     COLUMNS,
@@ -14,6 +23,7 @@ from solitaire_envs.spider.actions import (
 from solitaire_envs.spider.column import (
     Column,
     cards_that_fit,
+    complete,
     put,
     put_run,
     settle,
@@ -34,31 +44,31 @@ class Table(Record):
     face_down: int = field(np.int8)  # In all columns.
     foundations: Array = field(np.int8, 4)  # By suit.
     unseen: Array = field(np.int8, 52)  # Copies face down or in the stock, by `card - FIRST_CARD`.
-    # Sets of columns, a bit each, that `masks.find_targets` keeps.
+    # `masks.find_targets` keeps these three. The last two are sets of columns, a bit each.
+    last_ranks: Array = field(np.int8, COLUMNS)
     empty: int = field(np.uint16)
-    ending_up_to: Array = field(np.uint16, KING + 2)  # By rank: those whose last card is no higher.
     targets: Array = field(np.uint16, COLUMNS)  # By source: those that some of its run can move to.
     columns: Records[Column] = field(Column, COLUMNS)
     stock: Cards = field(np.int8, STOCK)  # In dealing order, with the cards already dealt.
 
 
-@kernel
+@merged_kernel
 def lay_out(table: Table, deck: Cards) -> None:
     table.deals_left = DEALS
     table.completed = 0
     table.face_down = LAID_OUT
     fill(table.foundations, 0)
     fill(table.unseen, 0)
-    for card in deck:
-        table.unseen[as_index(card - FIRST_CARD)] += 1
+    for place in range(CARDS):
+        table.unseen[as_index(deck[place] - FIRST_CARD)] += 1
     copy(deck[LAID_OUT:], table.stock)
     for index in range(COLUMNS):
         column = table.columns[index]
-        column.height = column.links = 0
+        height = 0
         for place in range(index, LAID_OUT, COLUMNS):
-            column.cards[column.height] = deck[place]
-            column.height += 1
-        column.face_down = column.height
+            column.cards[height] = deck[place]
+            height += 1
+        column.height, column.face_down, column.links = height, height, 0
         settle_on(table, column)
 
 
@@ -72,26 +82,29 @@ def settle_on(table: Table, column: Column) -> None:
         table.completed += 1
     if column.face_down < face_down:
         table.face_down -= 1
-        table.unseen[column.last - FIRST_CARD] -= 1
+        table.unseen[as_index(column.last - FIRST_CARD)] -= 1
 
 
 @kernel
 def move(table: Table, source: int, target: int, count: int) -> None:
-    put_run(table.columns[target], table.columns[source].last, count)
-    take_run(table.columns[source], count)
-    settle_on(table, table.columns[source])
-    settle_on(table, table.columns[target])
+    giver, taker = table.columns[as_index(source)], table.columns[as_index(target)]
+    put_run(taker, giver.last, count)
+    take_run(giver, count)
+    settle_on(table, giver)
+    if complete(taker):
+        settle_on(table, taker)
 
 
-@kernel
+@merged_kernel
 def deal(table: Table) -> None:
     first = STOCK - table.deals_left * COLUMNS
     table.deals_left -= 1
     for index in range(COLUMNS):
-        card = table.stock[first + index]
-        table.unseen[card - FIRST_CARD] -= 1
-        put(table.columns[index], as_int(card))
-        settle_on(table, table.columns[index])
+        card, column = table.stock[as_index(first + index)], table.columns[index]
+        table.unseen[as_index(card - FIRST_CARD)] -= 1
+        put(column, card)
+        if complete(column):
+            settle_on(table, column)
 
 
 @kernel

@@ -17,8 +17,9 @@ class Settings(Record):
 
 class State(Outcome):
     legal: Array = field(np.int8, ACTIONS)
-    # For the drawing: the last action and, if it was a move, its target, count and lowest card.
+    # The last action and, if it was a move, its columns, count and lowest card.
     last_action: int = field(np.int16)
+    last_source: int = field(np.int8)
     last_target: int = field(np.int8)
     last_count: int = field(np.int8)
     last_card: int = field(np.int8)

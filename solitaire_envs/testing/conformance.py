@@ -10,7 +10,7 @@ from solitaire_envs.cards import FIRST_CARD, LAST_CARD, NO_CARD
 from solitaire_envs.checks.arguments import DEAL_SETS, whole_number
 from solitaire_envs.core import hidden
 from solitaire_envs.core.sampling import sample_actions
-from solitaire_envs.core.states import States, episodes_in, kind_of, memory_of
+from solitaire_envs.core.states import States, episodes_in, kind_of, packed, unpacked
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array, outcome_fields
 from solitaire_envs.registry.ids import bare_id, load_game
@@ -83,7 +83,7 @@ class _Checker:
             raise AssertionError(f"{self.env_id}: {rule}{where}")
 
     def episodes(self, states: States) -> Array:
-        return episodes_in(self.kind, memory_of(self.kind, states))
+        return episodes_in(self.kind, unpacked(self.kind, states))
 
     def check_parts(self) -> None:
         game = self.game
@@ -116,9 +116,10 @@ class _Checker:
                 self.require(within, f"the field {name!r} of {obs_type!r} must keep to its bounds")
 
     def check_hidden_cards(self, states: States) -> None:
-        shuffled = states[:]
-        for state in self.episodes(shuffled)["game"]:
+        memory = unpacked(self.kind, states)
+        for state in episodes_in(self.kind, memory)["game"]:
             hidden.reshuffle(self.game, state, int(self.rng.integers(2**63)))
+        shuffled = packed(self.kind, memory)
         self.require_alike(states, shuffled, "must not depend on the order of the unseen cards")
         if self.game.hidden:
             resampled = self.simulator.resample_hidden(states, self.rng)

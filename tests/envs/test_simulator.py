@@ -333,3 +333,8 @@ def test_masks_that_do_not_fit_the_observations_are_refused():
     ]:
         with pytest.raises(InputError, match=cause):
             simulator.from_observations(seen, 0, wrong)
+
+
+def test_a_spider_position_takes_under_650_bytes():
+    states = Simulator("Spider-4Suit-v0").deal(range(1000))
+    assert len(pickle.dumps(states)) < 650 * len(states)

@@ -85,4 +85,4 @@ def test_the_env_scores_each_kind_of_hand(cards, name):
 
 
 def test_five_cards_of_one_rank_stay_inside_the_table_of_hands():
-    assert hands.hand_of((4, 5, 6, 7, 4)) == hands.NOTHING
+    assert classify(np.array([[4, 5, 6, 7, 4]], np.int8)).tolist() == [hands.FOUR_OF_A_KIND]
