@@ -16,7 +16,15 @@ from solitaire_agents.games.spider.planner.tree import (
     Search,
 )
 from solitaire_agents.games.spider.search.frontier import ROOT, pop, push
-from solitaire_envs.compiled import Record, Records, as_int, field, kernel
+from solitaire_envs.compiled import (
+    Record,
+    Records,
+    as_int,
+    copy_record,
+    field,
+    kernel,
+    merged_kernel,
+)
 from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import COLUMNS
 
@@ -108,11 +116,11 @@ def insert(candidates: Candidates, room: int) -> None:
     place, every = candidates.count, candidates.all
     candidates.count = min(place + 1, room)
     spare = MAX_CANDIDATES + 1
-    every[spare] = every[place]
+    copy_record(every[place], every[spare])
     while place > 0 and every[place - 1].log_odds < every[spare].log_odds:
-        every[place] = every[place - 1]
+        copy_record(every[place - 1], every[place])
         place -= 1
-    every[place] = every[spare]
+    copy_record(every[spare], every[place])
 
 
 @kernel
@@ -124,7 +132,7 @@ def most_foundations(search: Search) -> int:
     return best
 
 
-@kernel
+@merged_kernel
 def gather(candidates: Candidates, search: Search, kind: int, room: int) -> int:
     """Up to `room` of them from the best leaves of one kind, and how many there are.
 

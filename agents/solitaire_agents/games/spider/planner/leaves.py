@@ -17,7 +17,7 @@ from solitaire_agents.games.spider.planner.value.network import (
     evaluate,
 )
 from solitaire_agents.games.spider.search.frontier import NO_NODE, PRIORITY_STEPS, push
-from solitaire_envs.compiled import inlined_kernel, kernel
+from solitaire_envs.compiled import inlined_kernel, kernel, merged_kernel
 
 LOG_ODDS_PER_MOVE = 0.001  # So that a line is no longer than it need be.
 
@@ -27,14 +27,14 @@ def chance_of(log_odds: Any) -> Any:
     return 1 / (1 + np.exp(-log_odds))
 
 
-@kernel
+@merged_kernel
 def evaluate_node(evaluator: Evaluator, search: Search, number: int) -> None:
     node = search.nodes[number]
     node.log_odds = evaluate(evaluator, search.piles, node)
     node.log_odds -= LOG_ODDS_PER_MOVE * node.depth
 
 
-@kernel
+@merged_kernel
 def evaluate_leaves(evaluator: Evaluator, search: Search, margin: float) -> int:
     """Evaluate those that the heuristic puts within `margin` of the best of their kind.
 
@@ -57,7 +57,7 @@ def evaluate_leaves(evaluator: Evaluator, search: Search, margin: float) -> int:
     return best
 
 
-@kernel
+@merged_kernel
 def chance_to_win(evaluator: Evaluator, search: Search, margin: float) -> float:
     """From the root of a finished search. It also sets `search.chosen` and `search.kind`."""
     search.chosen, search.kind = NO_NODE, NO_LEAF

@@ -4,7 +4,15 @@ import numpy as np
 
 from solitaire_agents.games.spider.planner.candidates import MAX_MOVES, Candidate
 from solitaire_agents.games.spider.planner.tree import Moves
-from solitaire_envs.compiled import Record, as_int, copy_record, field, kernel, scramble
+from solitaire_envs.compiled import (
+    Record,
+    as_int,
+    copy_record,
+    field,
+    kernel,
+    merged_kernel,
+    scramble,
+)
 from solitaire_envs.game import Array
 from solitaire_envs.spider import rules
 from solitaire_envs.spider.actions import COLUMNS, DEAL, RESIGN, move_action, split_action
@@ -50,7 +58,7 @@ def add_action(plan: Plan, table: Table, action: int) -> None:
     plan.length += 1
 
 
-@kernel
+@merged_kernel
 def write_plan(
     writer: PlanWriter, real: Table, candidate: Candidate, then_deal: bool, plan: Plan
 ) -> None:

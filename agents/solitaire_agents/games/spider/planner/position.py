@@ -4,7 +4,7 @@ import numpy as np
 
 from solitaire_agents.games.spider.search.piles import PileTable, pile_of, pile_showing, pile_with
 from solitaire_envs.cards import FIRST_CARD, Cards
-from solitaire_envs.compiled import Record, as_int, copy, field, kernel
+from solitaire_envs.compiled import Record, as_int, copy, field, merged_kernel
 from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.rules import Table
@@ -17,7 +17,7 @@ class Position(Record):
     unseen: Array = field(np.int8, 52)  # Copies face down or in the stock, by `card - FIRST_CARD`.
 
 
-@kernel
+@merged_kernel
 def set_position(position: Position, piles: PileTable, table: Table) -> None:
     for index in range(COLUMNS):
         position.piles[index] = pile_of(piles, table.columns[index])
@@ -26,7 +26,7 @@ def set_position(position: Position, piles: PileTable, table: Table) -> None:
     copy(table.unseen, position.unseen)
 
 
-@kernel
+@merged_kernel
 def show_cards(position: Position, piles: PileTable, cards: Cards) -> None:
     """Let the first cards be those that have been uncovered or, if none has, the next deal."""
     shown = 0

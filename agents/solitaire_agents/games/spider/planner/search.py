@@ -36,7 +36,15 @@ from solitaire_agents.games.spider.search.piles import (
     pile_without,
 )
 from solitaire_envs.cards import ACE, rank_of
-from solitaire_envs.compiled import as_index, as_int, count_bits, inlined_kernel, kernel, lowest_bit
+from solitaire_envs.compiled import (
+    as_index,
+    as_int,
+    count_bits,
+    inlined_kernel,
+    kernel,
+    lowest_bit,
+    merged_kernel,
+)
 from solitaire_envs.spider.actions import COLUMNS, DEAL
 from solitaire_envs.spider.column import TALLEST, cards_that_fit
 from solitaire_envs.spider.rules import FOUNDATIONS
@@ -208,7 +216,7 @@ def start_search(search: Search, nodes: int) -> None:
     add_node(search, value)
 
 
-@kernel
+@merged_kernel
 def fill_empty_columns(search: Search) -> None:
     """The heuristic resists filling empty columns, but a deal needs it: fill them one by one."""
     number = search.best_quiet
@@ -227,7 +235,7 @@ def fill_empty_columns(search: Search) -> None:
                 number = child
 
 
-@kernel
+@merged_kernel
 def follow(search: Search, line: Moves) -> None:
     """Take up what is left of an earlier search's line, which may have been hard to find."""
     for step in range(min(len(line), MAX_DEPTH)):
@@ -255,7 +263,7 @@ def columns_to_try(search: Search, number: int) -> int:
     return 1 << node.source | gains << node.target
 
 
-@kernel
+@merged_kernel
 def explore(search: Search, line: Moves, nodes: int, every_split: Flag) -> None:
     """Look at about that many positions from `search.root`, those along the line first."""
     start_search(search, nodes)

@@ -17,7 +17,15 @@ from solitaire_agents.games.spider.planner.tree import Search
 from solitaire_agents.games.spider.planner.value.network import Evaluator
 from solitaire_agents.games.spider.search.piles import MAX_PILES, forget_piles
 from solitaire_envs.cards import Cards
-from solitaire_envs.compiled import Record, Records, as_int, copy_record, entry, field, kernel
+from solitaire_envs.compiled import (
+    Record,
+    Records,
+    as_int,
+    copy_record,
+    entry,
+    field,
+    merged_kernel,
+)
 from solitaire_envs.game import Array, Fault
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.observation import read_table
@@ -53,7 +61,7 @@ def take_table(workspaces: Records[Workspace]) -> np.uint64:
     return fingerprint(workspace.table)
 
 
-@kernel
+@merged_kernel
 def set_root(workspace: Workspace, piles: Array, sample: Cards) -> None:
     """Make the search's root the real position with these piles, after the sampled cards show."""
     search = workspace.search

@@ -16,7 +16,15 @@ from solitaire_agents.games.spider.planner.position import Position
 from solitaire_agents.games.spider.search.heuristic import reveals_card
 from solitaire_agents.games.spider.search.piles import Pile
 from solitaire_envs.cards import ACE, KING, rank_of, suit_of
-from solitaire_envs.compiled import Record, as_int, count_bits, field, inlined_kernel, kernel
+from solitaire_envs.compiled import (
+    Record,
+    as_int,
+    count_bits,
+    field,
+    inlined_kernel,
+    kernel,
+    merged_kernel,
+)
 from solitaire_envs.game import Array
 from solitaire_envs.spider.column import MAX_FACE_DOWN, Column, follows_in_rank, follows_in_suit
 from solitaire_envs.spider.rules import DEALS, FOUNDATIONS
@@ -175,7 +183,7 @@ def describe_root(features: Features, root: Position, suits: int) -> None:
             add_foundation(features, suit)
 
 
-@kernel
+@merged_kernel
 def describe_pile(features: Features, pile: Pile) -> None:
     describe_column(features, pile.column)
     for suit in range(4):

@@ -22,7 +22,7 @@ from solitaire_agents.games.spider.planner.value.features import (
     feature_at,
 )
 from solitaire_agents.games.spider.search.piles import MAX_PILES, PileTable
-from solitaire_envs.compiled import Record, add_floats, field, inlined_kernel, kernel
+from solitaire_envs.compiled import Record, add_floats, field, inlined_kernel, kernel, merged_kernel
 from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import COLUMNS
 
@@ -92,7 +92,7 @@ def total_of(terms: Array) -> float:
     return float(total)
 
 
-@kernel
+@merged_kernel
 def begin_evaluating(evaluator: Evaluator, root: Position) -> None:
     """Call this once a search, before `evaluate`."""
     evaluator.deals_left = root.deals_left
@@ -101,7 +101,7 @@ def begin_evaluating(evaluator: Evaluator, root: Position) -> None:
     sum_embeddings(evaluator.network, evaluator.features, evaluator.root_sums)
 
 
-@kernel
+@merged_kernel
 def cache_pile(evaluator: Evaluator, piles: PileTable, number: int) -> None:
     piles.all[number].is_cached = True
     clear_features(evaluator.features)
