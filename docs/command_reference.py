@@ -44,7 +44,11 @@ def row(parameter: Any) -> str:
 
 
 def section(name: str, command: Any) -> str:
-    required = " ".join(usage(parameter) for parameter in command.params if parameter.required)
+    required = " ".join(
+        usage(each)
+        for each in command.params
+        if each.required or each.param_type_name == "argument"
+    )
     return "\n".join(
         [
             f"## `solitaire {name}`\n",

@@ -27,6 +27,7 @@ COMMANDS = (
     "hint",
     "follow",
     "solve",
+    "warm_up",
 )
 USER_MISTAKE = 2
 MAX_MESSAGE_LENGTH = 1000
@@ -55,7 +56,8 @@ def _before_any_command(
 
 
 for _name in COMMANDS:
-    app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
+    _module = importlib.import_module(f"{__name__}.{_name}")
+    app.command(_name.replace("_", "-"))(getattr(_module, _name))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
