@@ -8,6 +8,8 @@ BIN := .venv/bin
 SITE := -c "import sysconfig; print(sysconfig.get_path('purelib'))"
 # Into the venv that is being made.
 INSTALL = $(@D)/bin/pip install --quiet --prefer-binary
+# The commit that `make bench` compares with.
+AGAINST ?= af820d8
 DEMO_RUN := runs/demo
 RULE_TESTS := tests/envs/spider tests/envs/poker_slide tests/envs/core \
 	$(addprefix tests/envs/test_,hidden_cards.py pins.py properties.py whole_games.py)
@@ -57,9 +59,15 @@ docs: .venv/.ready
 	$(BIN)/mkdocs build --strict
 
 # BENCH="--json speed.json --plot speed.png" keeps the results.
-bench: .venv/.ready .venv-peers/.ready
+bench: .venv/.ready .venv-peers/.ready runs/$(AGAINST)
 	$(BIN)/python benchmarks/speed.py --peers .venv-peers/bin/python $(BENCH)
 	$(BIN)/python benchmarks/overheads.py
+	$(BIN)/python benchmarks/against.py runs/$(AGAINST)
+
+runs/$(AGAINST):
+	mkdir -p $@.partial
+	git archive $(AGAINST) | tar -x -C $@.partial
+	mv $@.partial $@
 
 clean:
 	rm -rf .venv .venv-lowest .venv-tianshou .venv-rllib .venv-trl .venv-peers dist site

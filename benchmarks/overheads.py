@@ -1,6 +1,7 @@
 """What the envs cost beside stepping: start-up, memory, cloning, and a large search tree."""
 
 import os
+import pickle
 import statistics
 import subprocess
 import sys
@@ -39,7 +40,9 @@ def seconds_to_first_step(env_id: str, arguments: dict[str, Any], first_step: st
         for _ in range(6):
             start = time.perf_counter()
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-            subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+            subprocess.run(
+                [sys.executable, "-c", code], env=environment, check=True, capture_output=True
+            )
             seconds.append(time.perf_counter() - start)
     return [f"{seconds[0]:.1f}", f"{statistics.median(seconds[1:]):.2f}"]
 
@@ -58,7 +61,7 @@ def bytes_per_game(env_id: str, arguments: dict[str, Any], games: int, steps: in
 
 
 def clone_costs(env_id: str, arguments: dict[str, Any], clones: int = 10_000) -> list[str]:
-    """The bytes of a state, and a clone and restore in steps of the single env."""
+    """The bytes of a state, those in `States`, and a clone and restore in single steps."""
     env: Any = gym.make(env_id, **arguments).unwrapped
     env.reset(seed=0)
 
@@ -69,7 +72,9 @@ def clone_costs(env_id: str, arguments: dict[str, Any], clones: int = 10_000) ->
     cloning = workloads.timed(lambda: None, clone_and_restore, clones)
     stepping = workloads.single(env_id, **arguments, **workloads.INT8)
     steps = statistics.median(stepping() / cloning() for _ in range(7))
-    return [f"{len(env.clone_state().content):,}", f"{steps:.2f}"]
+    nodes = Simulator(env_id, **arguments).deal(range(10_000))
+    node = len(pickle.dumps(nodes)) // len(nodes)
+    return [f"{len(env.clone_state().content):,}", f"{node:,}", f"{steps:.2f}"]
 
 
 def grow_tree(env_id: str, nodes: int, width: int = 1000) -> list[str]:
@@ -106,6 +111,7 @@ def main() -> None:
             for when in ("first time", "after that")
         ),
         "Bytes of state a game",
+        "Bytes a position in States",
         "Clone and restore, in steps",
         *(f"Bytes held a game: {games:,} games, {steps:,} steps" for games, steps in sizes),
     ]

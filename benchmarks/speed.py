@@ -31,6 +31,10 @@ RATIOS = (
     ("batch 8192, 2 threads, wall time", "{}, batch 8192, 1 thread, wall time", 1.6),
     ("two separate batches of 4096", "{}, batch 8192, 1 thread, wall time", None),
     ("batch 1024, float32", "{}, batch 1024", None),
+    ("batch 1024, copy=False", "CartPole, batch 1024", None),
+    ("batch 65536", "{}, batch 1024", None),
+    ("batch 65536, float32", "{}, batch 1024, float32", None),
+    ("batch 65536, copy=False", "{}, batch 1024, copy=False", None),
     ("batch 1024", "{}, writing the bytes of batch 1024", None),
 )
 
@@ -52,6 +56,14 @@ def env_workloads() -> dict[str, Callable[[], Workload]]:
         makers |= {
             f"{game}, batch 1024, cards": partial(batch, 1024, obs_type="cards"),
             f"{game}, batch 1024, float32": partial(batch, 1024, **FLOAT32),
+            f"{game}, batch 1024, copy=False": partial(batch, 1024, copy=False),
+            f"{game}, batch 1024, float32, copy=False": partial(batch, 1024, copy=False, **FLOAT32),
+            f"{game}, batch 65536, float32": partial(batch, 65_536, **FLOAT32),
+            f"{game}, batch 65536, copy=False": partial(batch, 65_536, copy=False),
+            f"{game}, simulator 1024": partial(workloads.simulator, env_id, 1024, observe=True),
+            f"{game}, simulator 1024, no observe": partial(
+                workloads.simulator, env_id, 1024, False
+            ),
             f"{game}, single": single,
             f"{game}, single, cards": partial(single, obs_type="cards"),
             f"{game}, single, float32": partial(single, **FLOAT32),
@@ -76,11 +88,7 @@ def one_core_workloads(peers: subprocess.Popen[str]) -> dict[str, Workload]:
     }
     chosen |= {name: make() for name, make in env_workloads().items()}
     for game, env_id in GAMES.items():
-        chosen |= {
-            f"{game}, writing the bytes of batch 1024": workloads.bytes_alone(env_id, 1024),
-            f"{game}, simulator 1024": workloads.simulator(env_id, 1024, observe=True),
-            f"{game}, simulator 1024, no observe": workloads.simulator(env_id, 1024, observe=False),
-        }
+        chosen[f"{game}, writing the bytes of batch 1024"] = workloads.bytes_alone(env_id, 1024)
     return chosen
 
 
