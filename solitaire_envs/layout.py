@@ -84,7 +84,7 @@ class Layout:
             )
         if not ((rows >= 0) & (rows <= self.high)).all():
             raise InputError("an observation has values outside its space")
-        whole = np.ascontiguousarray(rows, np.int8)
+        whole = np.require(rows, np.int8, ["C", "W"])  # A read-only one would compile anew.
         if rows.dtype.kind == "f" and (whole != rows).any():
             raise InputError(
                 "an observation has values that are not whole numbers: "

@@ -9,7 +9,15 @@ from solitaire_envs.checks.arguments import deal_numbers, one_per_game, whole_nu
 from solitaire_envs.core import branching, episode, hidden
 from solitaire_envs.core.batch import Batch
 from solitaire_envs.core.reading import apply_masks, read_states
-from solitaire_envs.core.states import States, episodes_in, memory_of, packed, states_of, unpacked
+from solitaire_envs.core.states import (
+    States,
+    episodes_in,
+    memory_of,
+    packed,
+    room_to_unpack,
+    states_of,
+    unpacked,
+)
 from solitaire_envs.errors import InputError
 from solitaire_envs.game import Array
 
@@ -84,21 +92,18 @@ class Simulator:
         parents = memory_of(kind, states)
         actions = one_per_game("actions", actions, len(parents))
         children, rewards = np.empty_like(parents), np.empty(len(parents))
-        scratch = np.empty(kind.dtype.itemsize, np.uint8)
         arguments = (
             parents,
             actions.astype(np.int64),
             self._batch.settings,
             children,
             rewards,
-            scratch,
+            *room_to_unpack(kind, children),
         )
         if turns_up is None:
-            outcome, index = branching.stepper(game.step, kind.dtype, kind.packing)(*arguments)
+            outcome, index = branching.stepper(game.step, kind.packing)(*arguments)
         else:
-            step = branching.choosing_stepper(
-                game.step, kind.dtype, kind.packing, game.part("hidden")
-            )
+            step = branching.choosing_stepper(game.step, kind.packing, game.part("hidden"))
             turns_up = _card_codes(turns_up, len(parents))
             outcome, index = step(*arguments, turns_up, hidden.workspace_for(game))
         if outcome == branching.ILLEGAL:
@@ -119,8 +124,7 @@ class Simulator:
         batch = self._batch
         nodes = memory_of(batch.kind, states)
         observations, outputs = batch.new_observations(len(nodes))
-        scratch = np.empty(batch.kind.dtype.itemsize, np.uint8)
-        batch.kernels.observe_nodes(nodes, scratch, *outputs)
+        batch.kernels.observe_nodes(nodes, *room_to_unpack(batch.kind, nodes), *outputs)
         return observations
 
     def unseen(self, states: States) -> Array:

@@ -8,7 +8,6 @@ import numpy as np
 from solitaire_envs.cards import NO_CARD, Cards
 from solitaire_envs.compiled import (
     as_int,
-    as_record,
     draw_below,
     entry,
     fill,
@@ -39,7 +38,7 @@ def play(step: Step, child: Episode, action: int, settings: BatchSettings) -> fl
 
 
 @functools.cache
-def stepper(step: Step, dtype: np.dtype, packing: Packing) -> Callable[..., tuple[int, int]]:
+def stepper(step: Step, packing: Packing) -> Callable[..., tuple[int, int]]:
     is_packed = packing.stacks > 0
 
     @entry
@@ -49,18 +48,19 @@ def stepper(step: Step, dtype: np.dtype, packing: Packing) -> Callable[..., tupl
         settings: Array,
         children: Array,
         rewards: Array,
-        scratch: Array,  # The bytes of one episode.
+        memory: Array,  # These two are from `states.room_to_unpack`.
+        episodes: Array,
     ) -> tuple[int, int]:
         """`DONE`, or why a position is refused; and its index."""
         for index in range(len(parents)):
-            episode = scratch if is_packed else children[index]
-            unpack(packing, parents[index], episode)
-            child = as_record(episode, dtype)
+            row = 0 if is_packed else index
+            unpack(packing, parents[index], memory[row])
+            child = episodes[row]
             if not is_allowed(child.game, actions[index]):
                 return ILLEGAL, index
             rewards[index] = play(step, child, actions[index], settings[0])
             if is_packed:
-                pack(packing, episode, children[index])
+                pack(packing, memory[row], children[index])
         return DONE, 0
 
     return step_parents
@@ -103,9 +103,10 @@ def place_of(cards: Cards, wanted: int) -> int:
 
 @functools.cache
 def choosing_stepper(
-    step: Step, dtype: np.dtype, packing: Packing, hidden: Hidden
+    step: Step, packing: Packing, hidden: Hidden
 ) -> Callable[..., tuple[int, int]]:
     write_hidden, read_hidden = hidden.write, hidden.read
+    is_packed = packing.stacks > 0
     deal = NOWHERE if hidden.deal is None else hidden.deal
 
     @entry
@@ -115,14 +116,16 @@ def choosing_stepper(
         settings: Array,
         children: Array,
         rewards: Array,
-        scratch: Array,
+        memory: Array,
+        episodes: Array,
         turns_up: Array,
         workspaces: Array,
     ) -> tuple[int, int]:
         """The rules say which place a step turns up: step, put the card there, and step again."""
         before, after = workspaces[0].cards, workspaces[0].after
-        child = as_record(scratch, dtype)
         for index in range(len(parents)):
+            row = 0 if is_packed else index
+            scratch, child = memory[row], episodes[row]
             unpack(packing, parents[index], scratch)
             action = actions[index]
             card = NO_CARD if child.game.over else as_int(turns_up[index])
@@ -146,7 +149,8 @@ def choosing_stepper(
                     read_hidden(before, child.game)
                     child.deal = NO_DEAL
                     rewards[index] = play(step, child, action, settings[0])
-            pack(packing, scratch, children[index])
+            if is_packed:
+                pack(packing, scratch, children[index])
         return DONE, 0
 
     return step_parents_choosing

@@ -219,7 +219,7 @@ class Kernels(NamedTuple):
     restart: Callable[[Arrays], None]
     advance_one: Callable[..., tuple[bool, float, bool, int, bool, int, bool]]
     advance_batch: Callable[..., int]
-    observe_nodes: Callable[[Array, Array, Array, Array], None]
+    observe_nodes: Callable[..., None]
 
 
 def kernels_for(
@@ -228,12 +228,13 @@ def kernels_for(
     """`reused` is the type of a batch's observations, if each step writes over the last's."""
     dtype, observation = episode_dtype(game), game.observations[obs_type]
     busy = dtype.itemsize - game.state.itemsize + (game.busy_bytes or game.state.itemsize)
+    next_game = dtype.itemsize, dtype.itemsize + busy
     write_hidden = game.part("hidden").write if open_cards else None
     updated = None
     if reused and observation.update and not open_cards:
         fields = observation.layout.fields.values()
         updated = record(*((each.name, reused, each.shape) for each in fields))
-    return _kernels(game.start, game.step, observation, write_hidden, updated, dtype, packing, busy)
+    return _kernels(game.start, game.step, observation, write_hidden, updated, packing, next_game)
 
 
 @functools.cache
@@ -254,9 +255,8 @@ def _kernels(
     observation: Observation,
     write_hidden: Write | None,
     updated: np.dtype | None,  # The observation's fields, if the game is to update them.
-    dtype: np.dtype,
     packing: Packing,
-    busy_bytes: int,
+    next_game: tuple[int, int],  # The bytes to prefetch, counted from the game in hand.
 ) -> Kernels:
     layout, size = observation.layout.dtype, observation.layout.size
     write = observation.write
@@ -264,7 +264,7 @@ def _kernels(
     # numba compiles no branch that one of these rules out.
     can_update, is_packed = updated is not None, packing.stacks > 0
     updates_floats = updated is not None and updated.itemsize > size
-    first_byte, stop_byte = dtype.itemsize, dtype.itemsize + busy_bytes  # Of the next game.
+    first_byte, stop_byte = next_game
 
     # Without `stepping` these two only report, so that a reset needs no compile of its own.
     @entry
@@ -345,12 +345,14 @@ def _kernels(
         return restarts
 
     @entry
-    def observe_nodes(nodes: Array, scratch: Array, rows: Array, floats: Array) -> None:
+    def observe_nodes(
+        nodes: Array, memory: Array, episodes: Array, rows: Array, floats: Array
+    ) -> None:
         widens = len(floats) > 0
         for index in range(len(nodes)):
             if is_packed:
-                unpack(packing, nodes[index], scratch)
-            game = as_record(scratch if is_packed else nodes[index], dtype).game
+                unpack(packing, nodes[index], memory[0])
+            game = episodes[0 if is_packed else index].game
             values = rows[0 if widens else index]
             observe(write, write_hidden, layout, size, game, values)
             if widens:

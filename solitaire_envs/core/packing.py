@@ -39,12 +39,13 @@ def packing_of(episode: Any, stacks: Stacks | None) -> Packing:
 @functools.cache
 def node_dtype(episode: Any, packing: Packing) -> np.dtype:
     """It names the fields that packing leaves in place: the episode's own, and the outcome."""
-    outcome = {name: episode["game"].fields[name] for name, _ in outcome_fields(0)}
+    outcome: Any = {name: episode["game"].fields[name] for name, _ in outcome_fields(0)}
     fields = dict(episode.fields) | {"game": (np.dtype(outcome), episode.fields["game"][1])}
     formats, offsets = zip(*fields.values(), strict=True)
     size = episode.itemsize - packing.saved
-    layout: Any = {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size}
-    return np.dtype(layout)
+    return np.dtype(
+        {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size}
+    )
 
 
 @merged_kernel

@@ -157,6 +157,12 @@ def unpacked(kind: Kind, states: Any) -> Array:
     return episodes
 
 
+def room_to_unpack(kind: Kind, nodes: Array) -> tuple[Array, Array]:
+    """Episodes, as bytes and as records: one for them all, or the nodes if they are not packed."""
+    memory = np.empty((1, kind.dtype.itemsize), np.uint8) if kind.packing.stacks else nodes
+    return memory, episodes_in(kind, memory)
+
+
 def nodes_in(kind: Kind, memory: Array) -> Array:
     return memory.view(kind.node).reshape(-1)
 

@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.errors import NumbaError
-from numba.extending import typeof_impl
+from numba.extending import overload
 
 from solitaire_envs.jit.cache_key import cache_key
 
@@ -29,8 +29,8 @@ PROCESS_TAG = secrets.token_hex(8)
 # Kernels allocate nothing, so they can do without reference counts, which cost more than the rules.
 OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
 NOTICE = "solitaire: compiling, which takes up to a minute the first time"
+LOGGER = logging.getLogger("solitaire_envs")
 MAX_WAIT = 600  # Seconds, for another process's compile.
-_KERNELS: dict[Callable[..., Any], Callable[[], Any]] = {}
 
 # numba compiles a kernel again for each integer type and each constant that it is called with.
 as_int: Any = np.int64
@@ -57,21 +57,9 @@ def merged_kernel(function: Function) -> Function:
 
 
 def _register(function: Function, options: dict[str, Any]) -> Function:
-    _KERNELS[function] = functools.cache(
-        lambda: numba.njit(no_cpython_wrapper=True, **options)(_tagged(function))
-    )
+    tagged = _tagged(function)
+    overload(function, jit_options=options, strict=False)(lambda *_, **__: tagged)
     return function
-
-
-@typeof_impl.register
-def _type_of_function(function: FunctionType, context: Any) -> Any:
-    """A kernel stays a plain function to Python, and numba sees its compiled form.
-
-    With numba's `overload`, it would be compiled anew for each caller that has other options.
-    """
-    if function in _KERNELS:
-        return numba.typeof(_KERNELS[function]())
-    return typeof_impl.dispatch(object)(function, context)
 
 
 def _tagged(function: Any) -> FunctionType:
@@ -150,27 +138,27 @@ class Entry:
 @contextlib.contextmanager
 def _alone_unless_cached(dispatcher: Any) -> Iterator[None]:
     """Of processes that start together, one compiles, and the others wait and load its code."""
-    folder, name = dispatcher.stats.cache_path, dispatcher.__qualname__.removesuffix(PROCESS_TAG)
+    folder, name = dispatcher.stats.cache_path, dispatcher.__qualname__
     with contextlib.ExitStack() as held:
         if folder is not None and not _is_cached(Path(folder), name):
             import filelock  # Slow to import, and needed only to compile.
 
-            with contextlib.suppress(OSError):  # The cost is a second compile.
-                held.enter_context(filelock.FileLock(Path(folder, f"{name}lock"), MAX_WAIT))
+            with contextlib.suppress(OSError, NotImplementedError):  # The cost is a second compile.
+                held.enter_context(filelock.FileLock(Path(folder, f"{name}.lock"), MAX_WAIT))
             if _is_cached(Path(folder), name):
                 held.close()
         yield
 
 
 def _is_cached(folder: Path, name: str) -> bool:
-    return any(folder.glob(f"*{name.removesuffix('_')}*.nbc"))
+    return any(folder.glob(f"*{name}*.nbc"))
 
 
 @contextlib.contextmanager
 def _without_garbage_collection() -> Iterator[None]:
     """numba makes millions of objects, and searching them for cycles is a tenth of a compile."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:
@@ -187,7 +175,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.given and started.data["dispatcher"] in self.dispatchers:
             _CompileNotice.given = True
-            logging.getLogger("solitaire_envs").warning(NOTICE)
+            LOGGER.warning(NOTICE)
 
     def on_end(self, ended: Any) -> None:
         """The notice stays."""
@@ -195,7 +183,8 @@ class _CompileNotice(event.Listener):
 
 def notice_shown() -> bool:
     """Whether `NOTICE` has taken a line of the terminal, which a board must then draw over."""
-    return _CompileNotice.given and sys.stderr is not None and sys.stderr.isatty()
+    is_printed = _CompileNotice.given and LOGGER.isEnabledFor(logging.WARNING)
+    return is_printed and sys.stderr is not None and sys.stderr.isatty()
 
 
 event.register("numba:compile", _CompileNotice())

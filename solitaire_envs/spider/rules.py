@@ -82,7 +82,8 @@ def settle_on(table: Table, column: Column) -> None:
         table.completed += 1
     if column.face_down < face_down:
         table.face_down -= 1
-        table.unseen[as_index(column.last - FIRST_CARD)] -= 1
+        # Signed, since a planner turns up `FACE_DOWN`, whose index must stay inside the array.
+        table.unseen[column.last - FIRST_CARD] -= 1
 
 
 @kernel

@@ -10,8 +10,11 @@ import typer
 from solitaire_envs import ENV_IDS
 from solitaire_envs.for_agents import MissingExtraError, bare_id, load_game
 
-# Enough effort to reach every part of a planner, and too little to wait for.
-AGENT_KEYWORDS: dict[str, dict[str, Any]] = {"planner": {"effort": 0.01}}
+# Enough effort to reach every part of a search, and too little to wait for.
+AGENT_KEYWORDS: dict[str, dict[str, Any]] = {
+    "planner": {"effort": 0.01},
+    "solver": {"effort": 0.01},
+}
 STEPS = 30
 
 
@@ -32,7 +35,7 @@ def _use_envs(env_id: str) -> None:
     """With every choice of arguments that has compiled code of its own."""
     import gymnasium as gym
 
-    from solitaire_envs import Simulator, sample_actions
+    from solitaire_envs import Simulator, sample_actions, text
 
     game = load_game(env_id)
     rules = [{}, *({name: True} for name, value in game.rules.items() if value is False)]
@@ -53,6 +56,8 @@ def _use_envs(env_id: str) -> None:
             simulator.hidden_cards(states)
         if game.reader and obs_type == "cards":
             simulator.from_observations(seen)
+            if game.notation and not open_cards:
+                text.move_name(env_id, seen[0], actions[0])
 
 
 def _use_agents(env_id: str) -> None:

@@ -1,5 +1,6 @@
 """The bit tricks of `masks.py` give what the plain rules say."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
@@ -7,9 +8,11 @@ from hypothesis import strategies as st
 
 from solitaire_envs.cards import FIRST_CARD, LAST_CARD, ONE_RANK
 from solitaire_envs.compiled import entry
-from solitaire_envs.spider import masks, rules
+from solitaire_envs.spider import CARDS, masks, rules
 from solitaire_envs.spider.actions import ACTIONS, COLUMNS, DEAL
 from solitaire_envs.spider.column import measure, put_run
+from solitaire_envs.spider.observation import read_table
+from solitaire_envs.spider.rules import Table, move
 
 runs = st.tuples(st.integers(FIRST_CARD, LAST_CARD), st.integers(1, 12))
 tables = st.lists(st.lists(runs, max_size=2), min_size=COLUMNS, max_size=COLUMNS)
@@ -35,3 +38,18 @@ def test_the_mask_has_exactly_the_moves_that_the_rules_allow(columns):
     allowed = [action for action in range(DEAL) if rules.is_legal(table, action)]
     assert np.flatnonzero(legal).tolist() == allowed
     assert can_move == bool(allowed)
+
+
+@entry
+def move_on_read_table(seen, tables):
+    read_table(seen[0], 4, tables[0])
+    move(tables[0], 0, 1, 1)
+
+
+def test_uncovering_an_unknown_card_changes_only_the_two_columns():
+    """The planners move on tables whose hidden cards are all `FACE_DOWN`."""
+    seen, _ = gym.make("Spider-4Suit-v0", obs_type="cards").reset(seed=0)
+    move_on_read_table(CARDS.records(seen[None]), tables := Table.zeros())
+    expected = CARDS.split(seen)["columns"].copy()
+    expected[1, 6] = expected[0, 5]
+    assert (tables["columns"]["cards"][0] == expected).all()
