@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 from solitaire_agents.games.spider.planner.expectimax import Halving
 
+# Late in a game more cards show, and the best lines are longer and harder to find.
+NODES_BY_DEALS_LEFT = (5, 2, 1.5, 1, 0.6, 0.3)
+
 
 class Config(NamedTuple):
     """The defaults are for effort 1 and an even chance of a win, at any number of suits."""
 
-    # How many positions each kind of search looks at.
-    nodes: int = 60_000
-    thorough_nodes: int = 150_000  # Before a deal, which buries what was missed; after the last.
+    # How many positions each kind of search looks at, with three deals left.
+    nodes: int = 30_000
+    nodes_before_deal: int = 60_000  # A deal buries what was missed.
+    nodes_after_card: int = 700
+    nodes_after_deal: int = 1500  # Ten new cards open far more moves than one.
     last_chance_nodes: int = 300_000  # Before giving up.
-    nodes_after_card: int = 250
-    nodes_after_deal: int = 1200  # Ten new cards open far more moves than one.
     # How many candidates are compared, and on how many sampled deals at first.
     card_candidates: int = 12
     deal_candidates: int = 8
@@ -28,7 +31,7 @@ class Config(NamedTuple):
     max_chance: float = 0.999
     uncertainty_power: float = 0.75
 
-    def scaled(self, effort: float, chance: float = 0.5) -> "Config":
+    def scaled(self, effort: float, deals_left: int, chance: float = 0.5) -> "Config":
         """For a decision with that chance of a win. The time grows about as the effort does.
 
         Search buys log-odds, which are worth most wins where the chance is even.
@@ -36,15 +39,17 @@ class Config(NamedTuple):
         chance = min(max(chance, self.min_chance), self.max_chance)
         uncertainty = (4 * chance * (1 - chance)) ** self.uncertainty_power
 
-        def times(number: int, power: float) -> int:
+        now, after_deal = (NODES_BY_DEALS_LEFT[max(deals_left - dealt, 0)] for dealt in (0, 1))
+
+        def times(number: float, power: float) -> int:
             return math.ceil(number * (effort * uncertainty) ** power)
 
         return self._replace(
-            nodes=times(self.nodes, 1),
-            thorough_nodes=times(self.thorough_nodes, 1),
+            nodes=times(now * self.nodes, 1),
+            nodes_before_deal=times(now * self.nodes_before_deal, 1),
+            nodes_after_card=times(now * self.nodes_after_card, 0.4),
+            nodes_after_deal=times(after_deal * self.nodes_after_deal, 0.4),
             last_chance_nodes=math.ceil(self.last_chance_nodes * effort),
-            nodes_after_card=times(self.nodes_after_card, 0.4),
-            nodes_after_deal=times(self.nodes_after_deal, 0.4),
             card_candidates=times(self.card_candidates, 0.3),
             deal_candidates=times(self.deal_candidates, 0.3),
             sampled_deals=times(self.sampled_deals, 0.3),

@@ -7,17 +7,18 @@ import numpy as np
 from solitaire_agents.games.spider.planner.tree import (
     NO_LEAF,
     UNEVALUATED,
+    Node,
     Search,
+    estimate,
     is_leaf,
     kind_of,
 )
 from solitaire_agents.games.spider.planner.value.network import (
     Evaluator,
-    begin_evaluating,
     evaluate,
 )
 from solitaire_agents.games.spider.search.frontier import NO_NODE, PRIORITY_STEPS, push
-from solitaire_envs.compiled import inlined_kernel, kernel, merged_kernel
+from solitaire_envs.compiled import as_int, inlined_kernel, kernel, merged_kernel
 
 LOG_ODDS_PER_MOVE = 0.001  # So that a line is no longer than it need be.
 
@@ -28,32 +29,30 @@ def chance_of(log_odds: Any) -> Any:
 
 
 @merged_kernel
-def evaluate_node(evaluator: Evaluator, search: Search, number: int) -> None:
-    node = search.nodes[number]
-    node.log_odds = evaluate(evaluator, search.piles, node)
+def evaluate_node(evaluator: Evaluator, search: Search, node: Node) -> None:
+    node.log_odds = evaluate(evaluator, search.piles, node, as_int(kind_of(node)))
     node.log_odds -= LOG_ODDS_PER_MOVE * node.depth
 
 
 @merged_kernel
 def evaluate_leaves(evaluator: Evaluator, search: Search, margin: float) -> int:
-    """Evaluate those that the heuristic puts within `margin` of the best of their kind.
+    """Evaluate those whose `estimate` is within `margin` of the best of their kind.
 
-    Returns the best. With no leaf, it evaluates and returns the heuristic's best node.
+    Returns the best. With no leaf, it evaluates and returns the best node.
     """
-    begin_evaluating(evaluator, search.root)
     best = NO_NODE
     for number in range(search.count):
         node = search.nodes[number]
         node.log_odds = UNEVALUATED
         if is_leaf(search, node):
             rival = search.nodes[search.best_leaves[kind_of(node)]]
-            if node.value >= rival.value - np.float32(margin):
-                evaluate_node(evaluator, search, number)
+            if estimate(node) >= estimate(rival) - margin:
+                evaluate_node(evaluator, search, node)
                 if best == NO_NODE or node.log_odds > search.nodes[best].log_odds:
                     best = number
     if best == NO_NODE:
         best = search.best_quiet
-        evaluate_node(evaluator, search, best)
+        evaluate_node(evaluator, search, search.nodes[best])
     return best
 
 

@@ -71,10 +71,11 @@ class Planner:
 
     def budget_for(self, plan: Plan, effort: float) -> Config:
         """The configuration, scaled by the chance that a small search finds."""
-        self.search_real(plan, self.config.scaled(effort).nodes_after_card)
+        deals_left = int(self.position["deals_left"])
+        self.search_real(plan, self.config.scaled(effort, deals_left).nodes_after_card)
         # With no deal to fall back on, a low chance may only mean that the way out is hard to find.
-        floor = 0 if self.position["deals_left"] > 0 else 0.5
-        return self.config.scaled(effort, max(self.chance, floor))
+        floor = 0 if deals_left > 0 else 0.5
+        return self.config.scaled(effort, deals_left, max(self.chance, floor))
 
     def make_plan(self, plans: Array, budget: Config) -> int:
         """Plan as far as a new card, a deal, a foundation, a filled column or the end.
@@ -82,8 +83,14 @@ class Planner:
         `plans` is an array of one, with the game's last plan. Returns the kind of the line's leaf.
         """
         kind, candidates = self.decide(plans[0], budget)
-        plan_candidate(self.workspaces, candidates[:1], kind == BEFORE_DEAL, plans)
+        self._planned = candidates[:1]
+        plan_candidate(self.workspaces, self._planned, kind == BEFORE_DEAL, plans)
         return kind
+
+    @property
+    def planned(self) -> Array:
+        """The candidate that the last plan plays, as an array of one."""
+        return self._planned
 
     def decide(self, plan: Plan, budget: Config) -> tuple[int, Array]:
         """The kind of the best leaf, and the candidates that lead to such leaves, best first."""
@@ -106,12 +113,11 @@ class Planner:
         return chances
 
     def _search_enough(self, plan: Plan, budget: Config) -> int:
-        stock_left = self.position["deals_left"] > 0
-        kind = self.search_real(plan, budget.nodes if stock_left else budget.thorough_nodes)
+        kind = self.search_real(plan, budget.nodes)
         if kind == NO_LEAF and self.search["won"] == NO_NODE:
             return self.search_real(plan, budget.last_chance_nodes, every_split=True)
         if kind == BEFORE_DEAL and self.search["queue"]["size"] > 0:
-            return self.search_real(plan, budget.thorough_nodes)
+            return self.search_real(plan, budget.nodes_before_deal)
         return kind
 
     def _rank(self, kind: int, budget: Config) -> Array:

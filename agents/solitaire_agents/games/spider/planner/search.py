@@ -1,20 +1,28 @@
 """Best-first search over the moves that need no new card.
 
-It goes on past an uncovered card, which is unknown and so blocks its column.
+It goes on past an uncovered card, which is unknown and so blocks its column. The heuristic values
+every node, and the network corrects it at those that are expanded.
 """
 
 import numpy as np
 
 from solitaire_agents.games.spider.planner.tree import (
+    BEFORE_CARD,
     EVERY_COLUMN,
     MAX_DEPTH,
     MOVE_COST,
     Moves,
     Node,
     Search,
+    estimate,
     is_leaf,
     kind_of,
     pile_at,
+)
+from solitaire_agents.games.spider.planner.value.network import (
+    Evaluator,
+    begin_evaluating,
+    evaluate,
 )
 from solitaire_agents.games.spider.search.frontier import (
     MAX_NODES,
@@ -44,6 +52,7 @@ from solitaire_envs.compiled import (
     kernel,
     lowest_bit,
     merged_kernel,
+    places_up_to,
 )
 from solitaire_envs.spider.actions import COLUMNS, DEAL
 from solitaire_envs.spider.column import TALLEST, cards_that_fit
@@ -54,12 +63,12 @@ Flag = bool | np.bool_  # Pass a constant as `np.bool_`, or numba compiles the c
 MAX_CHILDREN = DEAL  # The actions below it are the moves.
 ROOM_TO_FILL = 2048  # Nodes kept back for filling the empty columns before a deal.
 # In the heuristic's points: how far down the queue a node goes before its other moves are tried.
-DELAY_AFTER_GAIN, DELAY_AFTER_LOSS = 6, 20
+DELAY_AFTER_GAIN, DELAY_AFTER_LOSS = 10, 20
 
 
 @inlined_kernel
 def is_better(search: Search, node: Node, best: int) -> bool:
-    return best == NO_NODE or node.value > search.nodes[np.uint32(best)].value
+    return best == NO_NODE or estimate(node) > estimate(search.nodes[np.uint32(best)])
 
 
 @inlined_kernel
@@ -78,8 +87,9 @@ def priority_of(search: Search, node: Node) -> float:
     piles = search.piles
     novel: int = is_novel(piles, pile_at(search, node, node.source), node.value)
     novel += is_novel(piles, pile_at(search, node, node.target), node.value)
-    bonus = novelty_bonus(piles.heuristic, novel)
-    return node.value + bonus + piles.heuristic.held_empty * node.empty
+    heuristic = piles.heuristic
+    priority = node.value + heuristic.trust * node.correction + novelty_bonus(heuristic, novel)
+    return priority + heuristic.held_empty * node.empty + heuristic.per_move * node.depth
 
 
 @kernel
@@ -154,15 +164,13 @@ def expand(search: Search, number: int, columns: int, every_split: Flag) -> None
     A split is worth trying if another whole run fits the card it uncovers. Sets of columns and of
     ranks are the bits of an integer.
     """
-    node, ending_in = search.nodes[np.uint32(number)], search.ending_in
+    node, lasts = search.nodes[np.uint32(number)], search.last_ranks
     sums = add_up_node(search, node)
-    for rank in range(len(ending_in)):
-        ending_in[rank] = 0
     empty = needed_ranks = last_ranks = 0
     for index in range(COLUMNS):
         column = pile_at(search, node, index).column
         empty |= (column.height == 0) << index
-        ending_in[as_index(rank_of(column.last))] |= 1 << index
+        lasts[index] = rank_of(column.last)
         last_ranks |= 1 << rank_of(column.last)
         needed_ranks |= 1 << rank_of(column.last) + column.run
     for source in range(COLUMNS):
@@ -174,7 +182,8 @@ def expand(search: Search, number: int, columns: int, every_split: Flag) -> None
         untried &= EVERY_COLUMN if columns >> source & 1 else columns
         ranks = last_ranks & ((1 << column.run) - 1) << rank + 1
         while ranks:
-            targets = ending_in[as_index(lowest_bit(ranks))] & untried
+            lowest = lowest_bit(ranks)
+            targets = places_up_to(lasts, lowest) & ~places_up_to(lasts, lowest - 1) & untried
             ranks &= ranks - 1
             while targets:
                 target = lowest_bit(targets)
@@ -200,7 +209,7 @@ def start_search(search: Search, nodes: int) -> None:
     root = search.nodes[ROOT]
     root.parent = NO_NODE
     root.source = root.target = root.depth = root.reveals = root.empty = root.cards = 0
-    root.completed = 0
+    root.completed = root.correction = 0
     for suit in range(4):
         root.completed += search.root.foundations[suit]
     search.root_value = search.piles.heuristic.foundation * root.completed
@@ -263,16 +272,30 @@ def columns_to_try(search: Search, number: int) -> int:
     return 1 << node.source | gains << node.target
 
 
+@inlined_kernel
+def disagreement(evaluator: Evaluator, search: Search, node: Node) -> float:
+    """The network's value less the heuristic's. Only its values before a card fit any node."""
+    log_odds = evaluate(evaluator, search.piles, node, as_int(BEFORE_CARD))
+    return search.piles.heuristic.log_odds * log_odds - node.value
+
+
 @merged_kernel
-def explore(search: Search, line: Moves, nodes: int, every_split: Flag) -> None:
+def explore(
+    evaluator: Evaluator, search: Search, line: Moves, nodes: int, every_split: Flag
+) -> None:
     """Look at about that many positions from `search.root`, those along the line first."""
     start_search(search, nodes)
+    begin_evaluating(evaluator, search.root)
+    at_root = disagreement(evaluator, search, search.nodes[ROOT])
     follow(search, line)
     limit = min(search.count + nodes, MAX_NODES - ROOM_TO_FILL)
     while search.queue.size > 0 and search.count < limit and search.piles.count < search.pile_limit:
         if search.won != NO_NODE:
             return
         number = pop(search.queue)
+        node = search.nodes[np.uint32(number)]
+        if not node.expanded:
+            node.correction = disagreement(evaluator, search, node) - at_root
         expand(search, number, columns_to_try(search, number), every_split)
     if search.root.deals_left > 0:
         fill_empty_columns(search)

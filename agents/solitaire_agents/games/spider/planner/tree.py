@@ -9,7 +9,6 @@ import numpy as np
 from solitaire_agents.games.spider.planner.position import Position
 from solitaire_agents.games.spider.search.frontier import MAX_NODES, KeySet, Queue
 from solitaire_agents.games.spider.search.piles import Pile, PileTable
-from solitaire_envs.cards import KING
 from solitaire_envs.compiled import Record, Records, field, inlined_kernel
 from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import COLUMNS
@@ -28,6 +27,8 @@ NO_LEAF = -1
 class Node(Record):
     value: float = field(np.float32)  # By the heuristic, less the cost of the moves.
     log_odds: float = field(np.float32)  # Of a win, by the network; or `UNEVALUATED`.
+    # How many points more the network gives it; until it is expanded, its parent's.
+    correction: float = field(np.float32)
     priority: float = field(np.float32)
     parent: int = field(np.int32)
     expanded: int = field(np.uint16)  # A bit for each column whose moves have been tried.
@@ -49,14 +50,14 @@ class Search(Record):
     root_value: float = field(np.float32)  # Of the root's foundations, which are in no pile.
     count: int = field(np.int64)  # Of nodes.
     pile_limit: int = field(np.int64)
-    # Node numbers, or `NO_NODE`. "Best" is by the heuristic.
+    # Node numbers, or `NO_NODE`. "Best" is by `estimate`.
     won: int = field(np.int64)
     best_leaves: Array = field(np.int64, 2)  # By kind.
     best_quiet: int = field(np.int64)  # The best node that reveals no card, leaf or not.
     # Set by `leaves.chance_to_win`.
     chosen: int = field(np.int64)  # The best node by the network; none if the game is decided.
     kind: int = field(np.int64)  # Of that node, or `NO_LEAF`.
-    ending_in: Array = field(np.uint16, KING + 2)  # By rank: a bit for each such last card.
+    last_ranks: Array = field(np.int8, COLUMNS)  # Of the node that is being expanded.
     piles: PileTable = field(PileTable)
     nodes: Records[Node] = field(Node, MAX_NODES)
     queue: Queue = field(Queue)
@@ -71,6 +72,11 @@ def pile_at(search: Search, node: Node, index: int) -> Pile:
 @inlined_kernel
 def heuristic_value(node: Node) -> float:
     return node.value + MOVE_COST * node.depth
+
+
+@inlined_kernel
+def estimate(node: Node) -> float:
+    return node.value + node.correction
 
 
 @inlined_kernel

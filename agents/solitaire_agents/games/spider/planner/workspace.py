@@ -12,8 +12,8 @@ from solitaire_agents.games.spider.planner.expectimax import Chances
 from solitaire_agents.games.spider.planner.leaves import chance_to_win
 from solitaire_agents.games.spider.planner.plan import Plan, PlanWriter, fingerprint, write_plan
 from solitaire_agents.games.spider.planner.position import Position, set_position, show_cards
-from solitaire_agents.games.spider.planner.search import explore
-from solitaire_agents.games.spider.planner.tree import Search
+from solitaire_agents.games.spider.planner.search import Flag, explore
+from solitaire_agents.games.spider.planner.tree import Moves, Search
 from solitaire_agents.games.spider.planner.value.network import Evaluator
 from solitaire_agents.games.spider.search.piles import MAX_PILES, forget_piles
 from solitaire_envs.cards import Cards
@@ -74,6 +74,13 @@ def set_root(workspace: Workspace, piles: Array, sample: Cards) -> None:
         show_cards(search.root, search.piles, sample)
 
 
+@merged_kernel
+def search_root(workspace: Workspace, line: Moves, nodes: int, every_split: Flag) -> float:
+    """The chance of a win from the search's root."""
+    explore(workspace.evaluator, workspace.search, line, nodes, every_split)
+    return chance_to_win(workspace.evaluator, workspace.search, workspace.leaf_margin)
+
+
 @entry
 def search_from(
     workspaces: Records[Workspace],
@@ -88,16 +95,14 @@ def search_from(
     A row of no cards shows none, which is how the real position is searched.
     """
     workspace = workspaces[0]
-    search, margin = workspace.search, workspace.leaf_margin
     for sample in range(len(samples)):
         for number in range(len(candidates)):
             candidate = candidates[number]
             set_root(workspace, candidate.piles, samples[sample])
             rest = candidate.moves[candidate.first_moves : candidate.length]
-            explore(search, rest, nodes, every_split)
-            chances[number, sample] = chance_to_win(workspace.evaluator, search, margin)
+            chances[number, sample] = search_root(workspace, rest, nodes, every_split)
     if samples.shape[1] == 0:
-        workspace.real_piles = search.piles.count
+        workspace.real_piles = workspace.search.piles.count
 
 
 @entry

@@ -32,6 +32,10 @@ class Heuristic(Record):
     two_novel: float = field(np.float32)  # It makes two or more.
     novel_margin: float = field(np.float32)
     held_empty: float = field(np.float32)  # Offsets `empty`, so that moves into one get tried.
+    # The planner's alone.
+    per_move: float = field(np.float32)  # Of the line so far.
+    log_odds: float = field(np.float32)  # The points that one unit of the network's is worth,
+    trust: float = field(np.float32)  # and its share in the priority.
 
 
 @kernel

@@ -1,20 +1,16 @@
 """The value network in torch. `export` gives the arrays that `value/network.py` reads."""
 
-from typing import NamedTuple
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from solitaire_agents.games.spider.planner.training.inputs import FEATURES_OF, Inputs
 from solitaire_agents.games.spider.planner.value.features import (
     FEATURES,
     FIRST_RANK,
     FIRST_SUIT,
-    GROUP_BITS,
     GROUPS,
-    MAX_ACTIVE,
     STAGES,
-    WHOLE,
 )
 from solitaire_agents.games.spider.planner.value.network import (
     GROUP_UNITS,
@@ -23,48 +19,9 @@ from solitaire_agents.games.spider.planner.value.network import (
     WHOLE_UNITS,
     Network,
 )
-from solitaire_envs.game import Array
 
 LINEAR_SCALE = 0.1  # Hundreds of linear weights add up in one position.
 INITIAL_HEURISTIC_WEIGHT = 0.5
-
-
-class Inputs(NamedTuple):
-    """The features of some positions, one position after another."""
-
-    whole: Array  # The numbers of the whole table's features.
-    whole_counts: Array  # (positions,): how many of those each has.
-    grouped: Array  # The numbers of the ranks' and the suits' features, group by group.
-    group_counts: Array  # (positions, GROUPS - 1)
-    heads: Array  # (positions,)
-    heuristic: Array  # (positions,)
-
-    @classmethod
-    def of(cls, samples: Array) -> "Inputs":
-        """From an array of `selfplay.Sample`."""
-        counts = samples["features"]["count"]
-        if (counts == MAX_ACTIVE).any():
-            raise RuntimeError("a position has too many features; raise MAX_ACTIVE")
-        entries = samples["features"]["entries"][np.arange(MAX_ACTIVE) < counts[:, None]]
-        numbers, groups = np.divmod(entries.astype(np.int32), 2**GROUP_BITS)
-        bags = np.repeat(np.arange(len(samples)), counts) * GROUPS + groups
-        sizes = np.bincount(bags, minlength=len(samples) * GROUPS).reshape(-1, GROUPS)
-        grouped = groups != WHOLE
-        return cls(
-            numbers[~grouped].astype(np.int16),
-            sizes[:, WHOLE].astype(np.int16),
-            numbers[grouped][np.argsort(bags[grouped], kind="stable")].astype(np.int16),
-            sizes[:, FIRST_RANK:].astype(np.int16),
-            samples["head"].astype(np.int64),
-            samples["heuristic"].copy(),
-        )
-
-
-def sum_rows(table: Tensor, numbers: Array, counts: Array) -> Tensor:
-    """For each of `counts`, the sum of the table's rows for that many of the numbers."""
-    starts = torch.from_numpy(counts.cumsum(dtype=np.int32) - counts.ravel())
-    sums = nn.functional.embedding_bag(torch.from_numpy(numbers).int(), table, starts, mode="sum")
-    return sums.view(*counts.shape, table.shape[1])
 
 
 def head_mixing() -> Tensor:
@@ -107,15 +64,14 @@ class ValueNetwork(nn.Module):
 
     def forward(self, inputs: Inputs) -> Tensor:
         embeddings, linear, outputs, heuristic_weights = self.layers()
-        whole_table = torch.cat([embeddings, linear], dim=1)
-        group_table = torch.cat([embeddings[:, :GROUP_UNITS], linear], dim=1)
-        whole = sum_rows(whole_table, inputs.whole, inputs.whole_counts)
-        groups = sum_rows(group_table, inputs.grouped, inputs.group_counts)
-        hidden = torch.cat([whole[:, :-HEADS], groups[..., :-HEADS].flatten(1)], dim=1).relu()
-        heuristic = torch.from_numpy(inputs.heuristic)[:, None] / HEURISTIC_SCALE
-        by_head = hidden @ outputs.T + whole[:, -HEADS:] + groups[..., -HEADS:].sum(dim=1)
-        by_head = by_head + heuristic * heuristic_weights
-        return by_head.gather(1, torch.from_numpy(inputs.heads)[:, None])[:, 0]
+        hidden, by_head = [], inputs.heuristic[:, None] / HEURISTIC_SCALE * heuristic_weights
+        sizes = WHOLE_UNITS, GROUP_UNITS, GROUP_UNITS
+        for counts, features, units in zip(inputs.counts, FEATURES_OF, sizes, strict=True):
+            sums = counts @ torch.cat([embeddings[features, :units], linear[features]], dim=1)
+            hidden.append(sums[..., :units].relu().flatten(1))
+            by_head = by_head + sums[..., units:].sum(dim=1)
+        by_head = by_head + torch.cat(hidden, dim=1) @ outputs.T
+        return by_head.gather(1, inputs.heads[:, None])[:, 0]
 
     def export(self) -> Network:
         arrays = tuple(layer.detach().numpy() for layer in self.layers())

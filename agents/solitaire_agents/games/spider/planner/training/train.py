@@ -32,34 +32,35 @@ class Stage(NamedTuple):
 
     suits: int
     rounds: int
-    nodes: int  # In a search of the real position.
-    # One suit is so easy that losses need help. Nine games in ten stop at a chance of `stop_at`,
-    # and a game starts after up to `max_handicap` deals.
-    stop_at: float = 1
+    effort: float
+    # So many first rounds have a small effort, no luck taken out, and no guidance by the network.
+    quick_rounds: int = 0
+    # Nine games in ten stop once their chance is this near to 0 or 1.
+    decided: float = 0.01
+    # One suit is so easy that losses need help, so a game starts after up to so many deals.
     max_handicap: int = 0
 
-    def config(self) -> Config:
-        """Small searches, and one candidate, which leaves expectimax out."""
-        return Config(
-            nodes=self.nodes,
-            thorough_nodes=6 * self.nodes,
-            last_chance_nodes=25 * self.nodes,
-            nodes_after_card=200,
-            nodes_after_deal=800,
-            card_candidates=1,
-            deal_candidates=1,
-            leaf_margin=12,
-        )
 
-
-TRAINING_STAGES = (
-    Stage(4, 25, 1000),
-    Stage(2, 6, 600),
-    Stage(1, 50, 500, stop_at=0.995, max_handicap=4),
+# Small searches, and one candidate, which leaves expectimax out.
+CONFIG = Config(
+    nodes=3000,
+    nodes_before_deal=6000,
+    nodes_after_card=200,
+    nodes_after_deal=800,
+    last_chance_nodes=30_000,
+    card_candidates=1,
+    deal_candidates=1,
+    leaf_margin=14,
 )
+TRAINING_STAGES = (
+    Stage(4, 60, 1, quick_rounds=25),
+    Stage(2, 16, 0.7),
+    Stage(1, 20, 0.3, decided=0.003, max_handicap=4),
+)
+QUICK_EFFORT = 0.3
 GAMES_PER_ROUND = 500
-GAMES_PER_STEP = 8  # One step follows each game.
-GAMES_REMEMBERED = 3000
+GAMES_PER_STEP = 6  # One step follows each game.
+GAMES_REMEMBERED = 5000
 TUNING_GAMES, TUNING_STEPS = 200, 200
 DEALS_PER_STAGE = 2**30
 
@@ -81,10 +82,10 @@ class Learner:
         )
         self.average = AveragedModel(model, avg_fn=running_mean)
 
-    def step(self, games: list[Game], warming_up: bool) -> None:
+    def step(self, games: list[Game], suits: int, warming_up: bool) -> None:
         self.optimizer.zero_grad()
         for game in games:
-            loss_of(self.model, game, warming_up).backward()
+            loss_of(self.model, game, suits, warming_up).backward()
         self.optimizer.step()
         self.schedule.step()
         self.average.update_parameters(self.model)
@@ -93,8 +94,9 @@ class Learner:
         assert isinstance(self.average.module, ValueNetwork)
         return self.average.module
 
-    def weights(self) -> Weights:
+    def weights(self, guides: bool = True) -> Weights:
         weights = untuned_weights()
+        weights["heuristic"]["trust"] *= guides
         weights["network"] = self.mean_model().export()
         return weights
 
@@ -124,31 +126,33 @@ def run_stage(
     )
     path, settings = (
         weights_path(stage.suits, folder),
-        repr((stage, seed, scale, model, list(BLOCKS), Network.dtype)),
+        repr((stage, CONFIG, seed, scale, model, list(BLOCKS), Network.dtype)),
     )
     learner, checkpoint = Learner(model), path.with_suffix(".checkpoint")
     if checkpoint.exists():
         learner.load(checkpoint, settings)
-    planner = Planner(stage.suits, untuned_weights(), stage.config())
+    planner = Planner(stage.suits, untuned_weights(), CONFIG)
     memory: deque[Game] = deque(maxlen=GAMES_REMEMBERED)
     games = max(1, round(GAMES_PER_ROUND * scale))
 
     for number in range(learner.schedule.last_epoch // games, stage.rounds):
         rng, wins = np.random.default_rng([first_deal, number]), 0.0
-        warming_up = (
-            number == 0 and stage == TRAINING_STAGES[0]
-        )  # The heuristic plays this round alone.
+        # The heuristic plays the very first round alone.
+        warming_up = number == 0 and stage == TRAINING_STAGES[0]
+        quick = number < stage.quick_rounds
+        effort = QUICK_EFFORT if quick else stage.effort
         for index in range(number * games, (number + 1) * games):
             if not warming_up:
-                planner.use(learner.weights())
+                planner.use(learner.weights(guides=not quick))
             # A handicap lasts for ten games, so that each has one played to the end.
             decade, place = divmod(index, 10)
             game = SelfPlay(planner, env, first_deal + index, decade % (stage.max_handicap + 1))
-            memory.append(Game.of(*play_for_samples(planner, game, stage.stop_at if place else 1)))
-            wins += memory[-1].result
-            learner.step(
-                [memory[at] for at in rng.integers(len(memory), size=GAMES_PER_STEP)], warming_up
-            )
+            decided = stage.decided if place else 0
+            played = play_for_samples(planner, game, effort, decided, with_luck=not quick)
+            memory.append(Game.of(played))
+            wins += played.result - sum(played.lucks)
+            some = [memory[at] for at in rng.integers(len(memory), size=GAMES_PER_STEP)]
+            learner.step(some, stage.suits, warming_up)
         learner.save(checkpoint, settings)
         progress = f"round {number + 1} of {stage.rounds}: {wins / games:.1%} won"
         print(

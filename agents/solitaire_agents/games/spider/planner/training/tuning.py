@@ -20,27 +20,30 @@ Vector = NDArray[np.float64]
 
 # Each weight's rough value, with which the network trains, and how far a trial moves it.
 HEURISTIC = {
-    "link": (2.5, 0.7),
-    "long_run": (0.18, 0.05),
-    "off_suit": (-2.0, 0.7),
-    "disorder": (0.0, 0.7),
-    "king_on_cards": (-0.8, 1.5),
-    "face_down": (-1.0, 0.8),
-    "any_face_down": (-2.0, 1.5),
-    "pieces": (-2.5, 2.0),
-    "empty": (7.0, 3.0),
-    "foundation": (62.0, 4.0),
-    "reveal": (3.0, 1.5),
+    "link": (3.0, 0.7),
+    "long_run": (0.3, 0.05),
+    "off_suit": (-3.2, 0.7),
+    "disorder": (3.0, 0.7),
+    "king_on_cards": (-1.5, 1.5),
+    "face_down": (0.0, 0.8),
+    "any_face_down": (2.0, 1.5),
+    "pieces": (-3.0, 2.0),
+    "empty": (9.0, 3.0),
+    "foundation": (95.0, 4.0),
+    "reveal": (-2.0, 1.5),
     "landing_rank": (1.0, 0.0),  # It stays, because no feature could make up for a change.
-    "one_novel": (17.0, 5.0),
-    "two_novel": (4.0, 2.0),
+    "one_novel": (15.0, 5.0),
+    "two_novel": (12.0, 2.0),
     "novel_margin": (1.0, 0.7),
-    "held_empty": (-4.0, 2.5),
+    "held_empty": (-8.0, 2.5),
+    "per_move": (-0.65, 0.15),
+    "log_odds": (33.0, 4.0),
+    "trust": (0.6, 0.15),
 }
-NODES = 600
-CONFIG = Config(NODES, NODES, NODES, card_candidates=1, deal_candidates=1)
-TRIALS_PER_STEP, SEARCHES_PER_TRIAL = 32, 8
-RATE = 1.2  # In the distances that a trial moves.
+NODES = 4000
+CONFIG = Config(NODES, NODES, card_candidates=1, deal_candidates=1, last_chance_nodes=NODES)
+TRIALS_PER_STEP, SEARCHES_PER_TRIAL = 32, 4
+RATE = 0.6  # In the distances that a trial moves.
 MAX_CHANCE = 0.999  # Beyond this, a better leaf counts for nothing.
 
 

@@ -8,8 +8,6 @@ To add an input, name a block of features below, and call `add_feature` with it 
 Compiled code checks no indices, so keep each within its block.
 """
 
-import math
-
 import numpy as np
 
 from solitaire_agents.games.spider.planner.position import Position
@@ -42,62 +40,80 @@ ON_NOTHING, ON_FACE_DOWN, ON_FACE_UP = range(3)
 FACE_DOWNS = MAX_FACE_DOWN + 1  # How many counts of face-down cards a column can have.
 
 BLOCKS: dict[str, Array] = {}  # Weights files store each block under its name.
+TABLE, RANK, SUIT = range(3)  # The kinds of group.
+SEEN_BY: list[int] = []  # For each feature, the kind of group that it is for.
 
 
-def block(name: str, *shape: int) -> Array:
-    """New feature numbers, one for each index of `shape`."""
+def block(name: str, kinds: Array) -> Array:
+    """New feature numbers, one for each of `kinds` and in its shape."""
     assert name not in BLOCKS, f"two blocks are called {name}"
-    first = sum(numbers.size for numbers in BLOCKS.values())
-    BLOCKS[name] = first + np.arange(math.prod(shape), dtype=np.int16).reshape(shape)
+    BLOCKS[name] = len(SEEN_BY) + np.arange(kinds.size, dtype=np.int16).reshape(kinds.shape)
+    SEEN_BY.extend(kinds.ravel().tolist())
     return BLOCKS[name]
+
+
+def for_table(name: str, *shape: int) -> Array:
+    return block(name, np.full(shape, TABLE))
+
+
+def for_rank(name: str, *shape: int) -> Array:
+    return block(name, np.full(shape, RANK))
+
+
+def for_suit(name: str, *shape: int) -> Array:
+    return block(name, np.full(shape, SUIT))
+
+
+def for_all(name: str, *shape: int) -> Array:
+    return block(name, np.stack([np.full(shape, kind) for kind in (TABLE, RANK, SUIT)]))
 
 
 # A comment in brackets names a block's indices. A run descends in one suit, and a sequence in any.
 # For every group. The first index is its kind: the whole table, a rank, a suit.
-STAGE = block("stage", 3, STAGES)
-EMPTY = block("empty", 3)
-REVEAL = block("reveal", 3)
-FOUNDATION = block("foundation", 3)
+STAGE = for_all("stage", STAGES)
+EMPTY = for_all("empty")
+REVEAL = for_all("reveal")
+FOUNDATION = for_all("foundation")
 # For the whole table, once a column.
-REVEAL_OVER = block("reveal_over", FACE_DOWNS)  # [face-down cards under the uncovered one]
-SHAPE = block("shape", FACE_DOWNS, 4, 4)  # [face-down cards, cards in disorder, off-suit links]
-PIECES = block("pieces", 16)  # [runs plus face-down cards]
-WORK_TO_CLEAR = block("work_to_clear", 2, 12)  # [no card is face down, work]
-WORK_OVER = block("work_over", FACE_DOWNS, 12)  # [face-down cards, work to uncover them]
+REVEAL_OVER = for_table("reveal_over", FACE_DOWNS)  # [face-down cards under the uncovered one]
+SHAPE = for_table("shape", FACE_DOWNS, 4, 4)  # [face-down cards, cards in disorder, off-suit links]
+PIECES = for_table("pieces", 16)  # [runs plus face-down cards]
+WORK_TO_CLEAR = for_table("work_to_clear", 2, 12)  # [no card is face down, work]
+WORK_OVER = for_table("work_over", FACE_DOWNS, 12)  # [face-down cards, work to uncover them]
 # For the whole table, by the highest card of a run.
 # [the column's face-down cards, or `FACE_DOWNS` for a king on nothing; rough depth]
-KING_AT = block("king_at", FACE_DOWNS + 1, ROUGH_DEPTHS)
+KING_AT = for_table("king_at", FACE_DOWNS + 1, ROUGH_DEPTHS)
 # [its rank less that of the card under it: up to -3, -2, 0, 1, or from 2; rough depth]
-DISORDER = block("disorder", 5, ROUGH_DEPTHS)
-DISORDER_IN_SUIT = block("disorder_in_suit", 5)  # The same, if that card is of its suit.
-OFF_SUIT = block("off_suit", DEPTHS)  # It lies on the next rank of another suit.
-RUN_LENGTH = block("run_length", KING)
+DISORDER = for_table("disorder", 5, ROUGH_DEPTHS)
+DISORDER_IN_SUIT = for_table("disorder_in_suit", 5)  # The same, if that card is of its suit.
+OFF_SUIT = for_table("off_suit", DEPTHS)  # It lies on the next rank of another suit.
+RUN_LENGTH = for_table("run_length", KING)
 # For the whole table, once a column.
-LAST_RANK = block("last_rank", KING + 1)
-BASE_RANK = block("base_rank", 2, KING + 1)  # [no card is face down, rank of the first face up]
+LAST_RANK = for_table("last_rank", KING + 1)
+BASE_RANK = for_table("base_rank", 2, KING + 1)  # [no card is face down, rank of the first face up]
 # For a rank. A "place" is a card of the next rank, on which one of this rank could land.
-WHICH_RANK = block("which_rank", KING)
-FREE_PLACE = block("free_place", DEPTHS)  # One that ends a sequence, so no card has taken it.
-NEEDS_PLACE = block("needs_place", 3, DEPTHS)  # [what a sequence's highest card lies on, depth]
-PLACED_OFF_SUIT = block("placed_off_suit", DEPTHS)
-UNSEEN = block("unseen", 2, FOUNDATIONS + 1)  # [this rank or the next, unseen cards of it]
-SEQUENCE_HEAD = block("sequence_head", 3, 3, 3)  # [what it lies on, its runs, sequences on it]
-SEQUENCE_END = block("sequence_end", 2, 3)  # [any card is face down, sequences on it]
-COVERS_OWN_PLACE = block("covers_own_place", 1)
+WHICH_RANK = for_rank("which_rank", KING)
+FREE_PLACE = for_rank("free_place", DEPTHS)  # One that ends a sequence, so no card has taken it.
+NEEDS_PLACE = for_rank("needs_place", 3, DEPTHS)  # [what a sequence's highest card lies on, depth]
+PLACED_OFF_SUIT = for_rank("placed_off_suit", DEPTHS)
+UNSEEN = for_rank("unseen", 2, FOUNDATIONS + 1)  # [this rank or the next, unseen cards of it]
+SEQUENCE_HEAD = for_rank("sequence_head", 3, 3, 3)  # [what it lies on, its runs, sequences on it]
+SEQUENCE_END = for_rank("sequence_end", 2, 3)  # [any card is face down, sequences on it]
+COVERS_OWN_PLACE = for_rank("covers_own_place", 1)
 # For a suit. A full set is an ace to a king.
-RUN = block("run", KING, ROUGH_DEPTHS)  # [length, rough depth]
-RUN_FROM_KING = block("run_from_king", KING)  # [length]
-RUN_TO_ACE = block("run_to_ace", KING)  # [length]
-RUN_SPAN = block("run_span", KING + 1, KING + 1, 2)  # [lowest rank, highest rank, is deep]
-FULL_SET_SEEN = block("full_set_seen", 1)
-RANKS_MISSING = block("ranks_missing", 7)  # From the next full set: how many,
-RANK_MISSING = block("rank_missing", KING)  # and which.
+RUN = for_suit("run", KING, ROUGH_DEPTHS)  # [length, rough depth]
+RUN_FROM_KING = for_suit("run_from_king", KING)  # [length]
+RUN_TO_ACE = for_suit("run_to_ace", KING)  # [length]
+RUN_SPAN = for_suit("run_span", KING + 1, KING + 1, 2)  # [lowest rank, highest rank, is deep]
+FULL_SET_SEEN = for_suit("full_set_seen", 1)
+RANKS_MISSING = for_suit("ranks_missing", 7)  # From the next full set: how many,
+RANK_MISSING = for_suit("rank_missing", KING)  # and which.
 # What the columns hold between them, copies aside: a suit's cards up to rough depth 1, those up to
 # rough depth 2, and its links. Each is a set of bits, 13 to a suit, and its size is a feature.
 SHALLOW_CARDS, NEAR_CARDS, LINKS, CARD_SETS = range(4)
-SET_SIZE = block("set_size", CARD_SETS, KING + 1)
+SET_SIZE = for_suit("set_size", CARD_SETS, KING + 1)
 
-FEATURES = sum(numbers.size for numbers in BLOCKS.values())
+FEATURES = len(SEEN_BY)
 MAX_ACTIVE = 1200  # In one position. Any beyond are dropped, which the trainer refuses.
 GROUP_BITS = 5
 

@@ -7,7 +7,7 @@ Its one hidden layer adds up column by column, so each pile's share is worked ou
 import numpy as np
 
 from solitaire_agents.games.spider.planner.position import Position
-from solitaire_agents.games.spider.planner.tree import Node, heuristic_value, kind_of
+from solitaire_agents.games.spider.planner.tree import Node, heuristic_value
 from solitaire_agents.games.spider.planner.value.features import (
     CARD_SETS,
     FEATURES,
@@ -57,8 +57,8 @@ class Evaluator(Record):
 
 
 @inlined_kernel
-def head_of(deals_left: int, leaf: Node) -> int:
-    return 2 * deals_left + kind_of(leaf)
+def head_of(deals_left: int, kind: int) -> int:
+    return 2 * deals_left + kind
 
 
 @inlined_kernel
@@ -112,8 +112,8 @@ def cache_pile(evaluator: Evaluator, piles: PileTable, number: int) -> None:
 
 
 @kernel
-def evaluate(evaluator: Evaluator, piles: PileTable, leaf: Node) -> float:
-    """The log-odds of a win from the leaf."""
+def evaluate(evaluator: Evaluator, piles: PileTable, leaf: Node, kind: int) -> float:
+    """The log-odds of a win from the node, taken as a leaf of that kind."""
     network, features, sums = evaluator.network, evaluator.features, evaluator.sums
     for index in range(COLUMNS):
         if not piles.all[leaf.piles[index]].is_cached:
@@ -128,7 +128,7 @@ def evaluate(evaluator: Evaluator, piles: PileTable, leaf: Node) -> float:
     describe_card_sets(features, evaluator.suits)
     add_embeddings(network, features, sums)
 
-    head = np.uint8(head_of(evaluator.deals_left, leaf))
+    head = np.uint8(head_of(evaluator.deals_left, kind))
     for unit in range(UNITS):
         sums[unit] = network.outputs[head, unit] * max(sums[unit], np.float32(0))
     prior = network.heuristic_weights[head] * heuristic_value(leaf) / HEURISTIC_SCALE
