@@ -73,6 +73,24 @@ class ValueNetwork(nn.Module):
         by_head = by_head + torch.cat(hidden, dim=1) @ outputs.T
         return by_head.gather(1, inputs.heads[:, None])[:, 0]
 
+    @classmethod
+    def of(cls, network: Network) -> "ValueNetwork":
+        """The inverse of `export`."""
+        model = cls()
+        embeddings, linear, outputs, heuristic_weights = map(torch.tensor, network.tolist())
+        unmixing = model.mixing.pinverse()
+        first_suit = WHOLE_UNITS + (FIRST_SUIT - FIRST_RANK) * GROUP_UNITS
+        shared = [*range(WHOLE_UNITS + GROUP_UNITS), *range(first_suit, first_suit + GROUP_UNITS)]
+        heuristic_weights -= INITIAL_HEURISTIC_WEIGHT
+        state = {
+            "embeddings": embeddings,
+            "linear": linear @ unmixing / LINEAR_SCALE,
+            "outputs": unmixing.T @ outputs[:, shared],
+            "heuristic_weights": heuristic_weights @ unmixing / LINEAR_SCALE,
+        }
+        model.load_state_dict(state)
+        return model
+
     def export(self) -> Network:
         arrays = tuple(layer.detach().numpy() for layer in self.layers())
         return np.array([arrays], Network.dtype)[0]

@@ -18,27 +18,27 @@ from solitaire_envs.game import Array
 
 Vector = NDArray[np.float64]
 
-# Each weight's rough value, with which the network trains, and how far a trial moves it.
+# Each weight's rough value, with which a new network trains, and how far a trial moves it.
 HEURISTIC = {
-    "link": (3.0, 0.7),
-    "long_run": (0.3, 0.05),
-    "off_suit": (-3.2, 0.7),
-    "disorder": (3.0, 0.7),
-    "king_on_cards": (-1.5, 1.5),
-    "face_down": (0.0, 0.8),
-    "any_face_down": (2.0, 1.5),
-    "pieces": (-3.0, 2.0),
-    "empty": (9.0, 3.0),
-    "foundation": (95.0, 4.0),
-    "reveal": (-2.0, 1.5),
+    "link": (2.5, 0.7),
+    "long_run": (0.18, 0.05),
+    "off_suit": (-2.0, 0.7),
+    "disorder": (0.0, 0.7),
+    "king_on_cards": (-0.8, 1.5),
+    "face_down": (-1.0, 0.8),
+    "any_face_down": (-2.0, 1.5),
+    "pieces": (-2.5, 2.0),
+    "empty": (7.0, 3.0),
+    "foundation": (62.0, 4.0),
+    "reveal": (3.0, 1.5),
     "landing_rank": (1.0, 0.0),  # It stays, because no feature could make up for a change.
-    "one_novel": (15.0, 5.0),
-    "two_novel": (12.0, 2.0),
+    "one_novel": (17.0, 5.0),
+    "two_novel": (4.0, 2.0),
     "novel_margin": (1.0, 0.7),
-    "held_empty": (-8.0, 2.5),
-    "per_move": (-0.65, 0.15),
+    "held_empty": (-4.0, 2.5),
+    "per_move": (0.0, 0.15),
     "log_odds": (33.0, 4.0),
-    "trust": (0.6, 0.15),
+    "trust": (0.0, 0.15),  # A network that has only begun to learn is no guide.
 }
 NODES = 4000
 CONFIG = Config(NODES, NODES, card_candidates=1, deal_candidates=1, last_chance_nodes=NODES)
@@ -123,6 +123,5 @@ def tuned(weights: Weights, suits: int, env: SolitaireEnv, deals: range, steps: 
             gains.append(log_odds_found(planner, up, some) - log_odds_found(planner, down, some))
         gradient = np.array(gains) @ trials / TRIALS_PER_STEP
         path.append(path[-1] + RATE * gradient / (np.std(gains) or 1))
-    return with_heuristic_moved(
-        weights, np.mean(path[len(path) // 2 :], axis=0)
-    )  # Steps are noisy.
+    # Steps are noisy, so it ends at the mean of the later ones.
+    return with_heuristic_moved(weights, np.mean(path[len(path) // 2 :], axis=0))

@@ -14,7 +14,7 @@ from solitaire_agents.storage.tensor_files import (
 )
 from solitaire_envs.compiled import Record, field
 
-FORMAT = "3"
+FORMAT = "4"
 SHIPPED = Path(__file__).parents[1] / "weights"
 
 
