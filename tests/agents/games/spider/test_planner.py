@@ -84,10 +84,28 @@ def test_it_wins(suits, wins):
 
 
 def test_the_budget_grows_with_the_uncertainty_of_the_outcome():
-    sure, hopeless, likely, even = (Config().scaled(1, chance) for chance in (1, 0, 0.9, 0.5))
-    assert 0 < sure.nodes < hopeless.nodes < likely.nodes < even.nodes
-    assert even == Config() and sure.last_chance_nodes == even.last_chance_nodes
-    assert Config().scaled(1e-9, 1) == Config(*[1] * 8)
+    sure, hopeless, likely, even = (Config().scaled(1, 3, chance) for chance in (1, 0, 0.9, 0.5))
+    assert 0 < sure.nodes < hopeless.nodes < likely.nodes < even.nodes == Config().nodes
+    assert sure.last_chance_nodes == even.last_chance_nodes
+    assert Config().scaled(1e-9, 3, 1) == Config(*[1] * 8)
+
+
+def test_the_budget_grows_as_the_stock_runs_out():
+    nodes = [Config().scaled(1, deals_left).nodes for deals_left in range(6)]
+    assert nodes == sorted(set(nodes), reverse=True)
+
+
+def test_a_search_that_the_network_guides_finds_better_leaves():
+    guided, unguided = (load_weights(weights_path(4)) for _ in range(2))
+    unguided["heuristic"]["trust"] = 0
+    planners, gains = [Planner(4, weights, Config()) for weights in (guided, unguided)], []
+    for deal in range(DEAL, DEAL + 10):
+        for seen in play(IDS[4], {"deal": deal})[0][::5]:
+            for planner in planners:
+                planner.read(CARDS.records(np.frombuffer(seen, np.int8)[None].copy()))
+                planner.search_real(Plan.zeros()[0], 2000)
+            gains.append(planners[0].chance - planners[1].chance)
+    assert np.mean(gains) > np.std(gains) / np.sqrt(len(gains))
 
 
 def test_no_configuration_gets_more_candidates_than_there_is_room_for():

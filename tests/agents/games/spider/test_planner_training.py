@@ -11,8 +11,10 @@ from solitaire_agents.games.spider.planner.config import Config
 from solitaire_agents.games.spider.planner.plan import Plan
 from solitaire_agents.games.spider.planner.planner import Planner
 from solitaire_agents.games.spider.planner.training import loss, train, tuning
-from solitaire_agents.games.spider.planner.training.model import Inputs, ValueNetwork
+from solitaire_agents.games.spider.planner.training.inputs import Inputs
+from solitaire_agents.games.spider.planner.training.model import ValueNetwork
 from solitaire_agents.games.spider.planner.training.selfplay import (
+    Played,
     SelfPlay,
     decision_of,
     play_for_samples,
@@ -28,6 +30,7 @@ from solitaire_envs.cards import NO_CARD
 from solitaire_envs.env import SolitaireEnv
 
 DEAL = 2**32
+SMALL = Config(100, 200, 50, 50, 400, 1, 1)
 
 
 def shipped():
@@ -35,10 +38,13 @@ def shipped():
 
 
 def planner_and_env(weights=None, suits=4):
-    planner = Planner(
-        suits, shipped() if weights is None else weights, Config(100, 200, 400, 50, 50, 1, 1)
-    )
+    planner = Planner(suits, shipped() if weights is None else weights, SMALL)
     return planner, SolitaireEnv(f"Spider-{suits}Suit-v0", obs_type="cards")
+
+
+def played(deal=DEAL, decided=0, with_luck=False):
+    planner, env = planner_and_env()
+    return play_for_samples(planner, SelfPlay(planner, env, deal), 1, decided, with_luck)
 
 
 def random_model():
@@ -65,10 +71,12 @@ def test_torch_and_the_compiled_network_give_the_same_values(suits, tmp_path):
             if 0 < checked.chance < 1:
                 depth = checked.search["nodes"][checked.search["chosen"]]["depth"]
                 compiled.append(logit(checked.chance) + 0.001 * depth)
-                samples.append(decision_of(checked)[0, 0])
+                samples.append(decision_of(checked, 50)[0, 0])
     samples = np.array(samples)
     assert len(set(samples["head"])) >= 10 and np.std(compiled) > 0.5
-    assert model(Inputs.of(samples)).detach().numpy() == pytest.approx(compiled, abs=1e-4)
+    for each in model, ValueNetwork.of(weights["network"]):
+        values = each(Inputs.of(samples, suits)).detach().numpy()
+        assert values == pytest.approx(compiled, abs=1e-4)
 
 
 def test_play_never_imports_torch():
@@ -101,32 +109,44 @@ def test_a_file_that_is_newer_or_does_not_fit_is_refused(tmp_path):
 
 
 def test_returns_mix_the_result_with_later_chances():
-    chances = np.array([0.1, 0.2, 0.6])
-    assert loss.lambda_returns(chances, 1.0, 0.5) == pytest.approx([0.5, 0.8, 1])
-    assert loss.lambda_returns(chances, 1.0, 1) == pytest.approx([1, 1, 1])
+    chances, none = np.array([0.1, 0.2, 0.6]), np.zeros(3)
+    assert loss.lambda_returns(chances, none, 1.0, 0.5) == pytest.approx([0.5, 0.8, 1])
+    assert loss.lambda_returns(chances, none, 1.0, 1) == pytest.approx([1, 1, 1])
+
+
+def test_returns_are_the_chances_where_luck_explains_every_change():
+    chances, lucks = np.array([0.1, 0.2, 0.6]), np.array([0.1, 0.4, 0.4])
+    for trace_decay in 0, 0.5, 1:
+        assert loss.lambda_returns(chances, lucks, 1.0, trace_decay) == pytest.approx(chances)
+
+
+@pytest.mark.slow
+def test_luck_is_zero_on_average_and_explains_much_of_the_results():
+    games = [played(deal, with_luck=True) for deal in range(DEAL, DEAL + 60)]
+    results, lucks = np.array([(game.result, sum(game.lucks)) for game in games]).T
+    assert abs(lucks.mean()) < 3 * lucks.std() / np.sqrt(len(games))
+    assert np.var(results - lucks) < 0.7 * np.var(results)
 
 
 def test_the_loss_pulls_the_chosen_leaf_to_the_result_and_siblings_to_their_differences():
-    planner, env = planner_and_env()
-    decisions, _ = play_for_samples(planner, SelfPlay(planner, env, DEAL), stop_at=1)
-    decision = next(each for each in decisions if each.shape == (7, 3))
+    decision = next(each for each in played().decisions if each.shape == (7, 3))
     model, outputs = random_model(), []
     model.register_forward_hook(lambda *call: outputs.append(call[-1]))
-    total = loss.loss_of(model, loss.Game.of([decision], result=1.0))
+    total = loss.loss_of(model, loss.Game.of(Played([decision], [0], result=1.0)), suits=4)
     (gradient,) = torch.autograd.grad(total, outputs[0])
 
     before, after = (expit(each.detach().numpy()) for each in outputs)
     misses, weights = before - after.reshape(7, 2).mean(axis=1), decision["weight"][:, 0]
-    errors = loss.CONTRAST * np.sqrt(2) * weights * (misses - np.average(misses, weights=weights))
+    misses -= np.average(misses, weights=weights)
+    errors = loss.CONTRAST_WEIGHT * np.sqrt(2) * weights * misses
     errors[0] += before[0] - 1
     assert gradient.numpy() == pytest.approx(errors, abs=1e-5)
 
 
-def test_a_game_stops_once_its_win_is_sure_enough():
-    planner, env = planner_and_env()
-    whole, result = play_for_samples(planner, SelfPlay(planner, env, DEAL), stop_at=1)
-    begun, chance = play_for_samples(planner, SelfPlay(planner, env, DEAL), stop_at=0.01)
-    assert len(begun) < len(whole) and result in (0, 1) and 0.01 < chance < 1
+def test_a_game_stops_once_its_outcome_is_sure_enough():
+    whole, begun = played(), played(decided=0.2)
+    assert len(begun.decisions) < len(whole.decisions) and whole.result in (0, 1)
+    assert 0.3 < abs(begun.result - 0.5) < 0.5
 
 
 @pytest.mark.parametrize("handicap", [0, 4])
@@ -137,8 +157,9 @@ def test_a_handicap_is_dealt_before_the_first_decision(handicap):
 
 @pytest.mark.slow
 def test_one_command_makes_every_file_and_carries_on_after_a_stop(tmp_path, monkeypatch):
-    stages = [stage._replace(rounds=2, nodes=100) for stage in train.TRAINING_STAGES]
-    monkeypatch.setattr(train, "TRAINING_STAGES", stages)
+    for name in "FIRST_STAGES", "REFINING_STAGES":
+        stages = [stage._replace(rounds=2, effort=0.05) for stage in getattr(train, name)]
+        monkeypatch.setattr(train, name, stages)
 
     def trained(name, **options):
         train.train(tmp_path / name, **{"scale": 0.004} | options)
@@ -153,18 +174,21 @@ def test_one_command_makes_every_file_and_carries_on_after_a_stop(tmp_path, monk
     own = make("planner", "Spider-2Suit-v0", weights=str(weights_path(2, tmp_path / "whole")))
     assert own.digest != make("planner", "Spider-2Suit-v0").digest
 
+    assert list(trained("refined", suits=2, start=weights_path(2))) == ["2-suit.safetensors"]
+    before, after = (load_weights(weights_path(2, *at)) for at in ([], [tmp_path / "refined"]))
+    assert 0 < abs(after["network"]["embeddings"] - before["network"]["embeddings"]).max() < 0.02
+    for start in weights_path(2, tmp_path / "whole"), weights_path(2, tmp_path / "refined"):
+        with pytest.raises(ValueError, match="write to another folder"):
+            trained("refined", suits=2, start=start)
+
 
 def test_steps_fit_the_network_to_the_games():
-    planner, env = planner_and_env()
-    games = [
-        loss.Game.of(play_for_samples(planner, SelfPlay(planner, env, DEAL + won), 1)[0], won)
-        for won in (0, 1)
-    ]
+    games = [loss.Game.of(played(DEAL + won)._replace(result=won)) for won in (0, 1)]
     torch.manual_seed(0)
-    learner = train.Learner(ValueNetwork())
+    learner = train.Learner(ValueNetwork(), rate=2e-3)
     for _ in range(30):
-        learner.step(games, warming_up=True)
-    lost, won = (learner.mean_model()(game.leaves).sigmoid().mean() for game in games)
+        learner.step(games, suits=4, warming_up=True)
+    lost, won = (learner.average(Inputs.of(game.leaves, 4)).sigmoid().mean() for game in games)
     assert lost < 0.25 and won > 0.75
 
 
