@@ -1,15 +1,14 @@
 """Makes the results that `solitaire compare mine.jsonl planner` reads, inside the package.
 
-Each agent's record is kept in the output folder, so the same command carries on after a stop.
-Empty the folder after changing an agent.
+It shares its records with `strength.py`, so no game is played twice, and the same command carries
+on after a stop. Empty the folder after changing an agent.
 """
 
-import sys
 from pathlib import Path
 
+import strength
 import typer
 
-from solitaire_agents import evaluate
 from solitaire_agents.evaluation.outcomes import Outcomes
 from solitaire_agents.registry.descriptions import description_of
 from solitaire_envs import ENV_IDS
@@ -19,7 +18,7 @@ GAMES = 1000
 
 
 def main(
-    folder: Path = Path("runs/shipped-results"),
+    folder: Path = strength.FOLDER,
     env_id: list[str] | None = None,
     agent: list[str] | None = None,
     jobs: int = 1,
@@ -27,10 +26,10 @@ def main(
     """--env-id and --agent, which can repeat, choose a part. Each agent plays with its defaults."""
     for name in agent or AGENTS:
         for each in env_id or ENV_IDS:
-            record = folder / f"{each}-{name}.jsonl"
-            result = evaluate(name, each, GAMES, jobs=jobs, out=record)
-            Outcomes.of_record(record).write(description_of(each).results / f"{name}.json")
-            print(f"{each}, {name}: {result.wins} wins, {result.mean_score:.2f}", file=sys.stderr)
+            row = strength.Row(each, name, {}, GAMES)
+            print(strength.table_row(strength.result_of(folder, row, jobs)), flush=True)
+            outcomes = Outcomes.of_record(strength.record_of(folder, row), GAMES)
+            outcomes.write(description_of(each).results / f"{name}.json")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from solitaire_envs import ENV_IDS
 
 TWO_SUITS, FOUR_SUITS, POKER_SLIDE = "Spider-2Suit-v0", "Spider-4Suit-v0", "PokerSlide-v0"
 HIGH_EFFORTS = {FOUR_SUITS: 4.0, POKER_SLIDE: 16.0}
+FOLDER = Path("runs/strength")
 LOW_EFFORTS = (0.01, 0.1)
 HUMAN_WINS = 48.7  # Steve Brown's, in 306 other deals.
 
@@ -40,19 +41,18 @@ class Row(NamedTuple):
 
 
 def planner_row(env_id: str, effort: float, games: int) -> Row:
+    keywords: dict[str, Any] = {} if effort == 1 else {"effort": effort}
     objective = {"objective": "points"} if env_id == POKER_SLIDE else {}
-    return Row(env_id, "planner", {"effort": effort, **objective}, games)
+    return Row(env_id, "planner", keywords | objective, games)
 
 
 def rows_of(env_id: str, games: int) -> Iterator[Row]:
-    """`search` plays the first half of the deals."""
-    for agent in ("random", "greedy", "ppo"):
+    for agent in ("random", "greedy", "ppo", "search", "planner"):
         yield Row(env_id, agent, {}, games)
-    if env_id in (TWO_SUITS, POKER_SLIDE):
-        yield Row(env_id, "search", {}, games // 2)
     if env_id == POKER_SLIDE:
-        yield Row(env_id, "planner", {"effort": 1.0, "objective": "win"}, games)
-    yield planner_row(env_id, 1.0, games)
+        yield planner_row(env_id, 1, games)
+    if env_id == FOUR_SUITS:  # The comparison with a person needs more games.
+        yield planner_row(env_id, 1, 2 * games)
     if env_id in HIGH_EFFORTS:
         yield planner_row(env_id, HIGH_EFFORTS[env_id], games)
     yield Row(env_id, "solver", {}, games, open_cards=True)
@@ -62,14 +62,13 @@ def record_of(folder: Path, row: Row) -> Path:
     return folder / f"{row.name}.jsonl"
 
 
-def result_of(folder: Path, row: Row) -> Result:
+def result_of(folder: Path, row: Row, jobs: int = 1) -> Result:
     path = folder / f"{row.name}-{row.games}.json"
     if not path.exists():
         print("playing", row.name, file=sys.stderr)
         folder.mkdir(parents=True, exist_ok=True)
-        given = {"agent_kwargs": row.keywords, "env_kwargs": {"open_cards": row.open_cards}}
-        # One game first, so that compiling is not timed.
-        evaluate(row.agent, row.env_id, 1, deals="validation", **given)
+        rules = {"open_cards": True} if row.open_cards else {}
+        given = {"agent_kwargs": row.keywords, "env_kwargs": rules, "jobs": jobs}
         result = evaluate(row.agent, row.env_id, row.games, out=record_of(folder, row), **given)
         path.write_text(json.dumps(dataclasses.asdict(result)))
     return json.loads(path.read_text())
@@ -113,9 +112,9 @@ def paired_gain(folder: Path, row: Row, other: Row) -> str:
 def remark(folder: Path, row: Row) -> str | None:
     """What a row's record shows beyond the table."""
     if row.agent == "search":
-        return paired_gain(folder, row, Row(row.env_id, "ppo", {}, 2 * row.games))
+        return paired_gain(folder, row, Row(row.env_id, "ppo", {}, row.games))
     if row == planner_row(FOUR_SUITS, HIGH_EFFORTS[FOUR_SUITS], row.games):
-        return paired_gain(folder, row, planner_row(FOUR_SUITS, 1.0, row.games))
+        return paired_gain(folder, row, planner_row(FOUR_SUITS, 1, row.games))
     if row.agent != "solver":
         return None
     if row.env_id == POKER_SLIDE:
@@ -125,7 +124,7 @@ def remark(folder: Path, row: Row) -> str | None:
     return f"{row.name} leaves unsolved: {[game.deal for game in games if not game.won]}"
 
 
-def draw(folder: Path, games: int, path: Path) -> None:
+def draw(folder: Path, games: int, jobs: int, path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 3.8), layout="constrained")
@@ -133,10 +132,9 @@ def draw(folder: Path, games: int, path: Path) -> None:
     for env_id in ENV_IDS:
         for_points = env_id == POKER_SLIDE
         axes, key, scale = (points, "mean_score", 1) if for_points else (wins, "win_rate", 100)
-        *rows, solver = rows_of(env_id, games)
-        rows = [row for row in rows if row.agent == "planner" and "win" not in row.name]
-        rows = [planner_row(env_id, effort, games) for effort in LOW_EFFORTS] + rows
-        curve = [result_of(folder, row) for row in rows]
+        *_, solver = rows_of(env_id, games)
+        efforts = sorted({*LOW_EFFORTS, 1, HIGH_EFFORTS.get(env_id, 1)})
+        curve = [result_of(folder, planner_row(env_id, effort, games), jobs) for effort in efforts]
         seconds = [seconds_per_game(result) for result in curve]
         axes.semilogx(seconds, [scale * result[key] for result in curve], "o-", label=env_id)
         bounds = ([scale * result[f"{key}_ci"][end] for result in curve] for end in (0, 1))
@@ -153,11 +151,12 @@ def draw(folder: Path, games: int, path: Path) -> None:
 
 
 def main(
-    folder: Path = Path("runs/strength"),
+    folder: Path = FOLDER,
     games: int = 1000,
     env_id: list[str] | None = None,
     agent: list[str] | None = None,
     plot: Path | None = None,
+    jobs: int = 1,
 ) -> None:
     """Print the table as Markdown. --env-id and --agent, which can repeat, choose part of it."""
     rows = [row for each in env_id or ENV_IDS for row in rows_of(each, games)]
@@ -165,10 +164,10 @@ def main(
     print("| Id | Agent | Deals | Wins | Mean score | Truncated | CPU ms a game |")
     print("|---|---|---|---|---|---|---|")
     for row in rows:
-        print(table_row(result_of(folder, row)), flush=True)
+        print(table_row(result_of(folder, row, jobs)), flush=True)
     print("", *filter(None, (remark(folder, row) for row in rows)), sep="\n")
     if plot:
-        draw(folder, games, plot)
+        draw(folder, games, jobs, plot)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """How each game of a record ended, without its actions: about 7 bytes a game."""
 
 import dataclasses
+import itertools
 import json
 import os
 from dataclasses import dataclass
@@ -28,10 +29,11 @@ class Outcomes:
     lengths: list[int]  # In actions. They tell two players apart even where both win.
 
     @classmethod
-    def of_record(cls, path: FilePath) -> "Outcomes":
-        """Of a record that `evaluate` wrote for consecutive deals."""
+    def of_record(cls, path: FilePath, limit: int | None = None) -> "Outcomes":
+        """Of the first games of a record that `evaluate` wrote for consecutive deals."""
         games = (
-            (game.deal, game.score, game.end[0], len(game.actions)) for game in read_games(path)
+            (game.deal, game.score, game.end[0], len(game.actions))
+            for game in itertools.islice(read_games(path), limit)
         )
         header = json.loads(read_header(path).to_line())
         deals, scores, endings, lengths = zip(*games, strict=True)

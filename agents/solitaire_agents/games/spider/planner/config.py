@@ -13,17 +13,17 @@ class Config(NamedTuple):
     """The defaults are for effort 1 and an even chance of a win, at any number of suits."""
 
     # How many positions each kind of search looks at, with three deals left.
-    nodes: int = 30_000
-    nodes_before_deal: int = 60_000  # A deal buries what was missed.
-    nodes_after_card: int = 700
-    nodes_after_deal: int = 1500  # Ten new cards open far more moves than one.
+    nodes: int = 20_000
+    nodes_before_deal: int = 40_000  # A deal buries what was missed.
+    nodes_after_card: int = 500
+    nodes_after_deal: int = 1200  # Ten new cards open far more moves than one.
     last_chance_nodes: int = 300_000  # Before giving up.
     # How many candidates are compared, and on how many sampled deals at first.
-    card_candidates: int = 12
-    deal_candidates: int = 8
+    card_candidates: int = 10
+    deal_candidates: int = 5
     sampled_deals: int = 4
     # The rest do not scale.
-    leaf_margin: float = 18.0  # The network skips leaves this far behind by the heuristic.
+    leaf_margin: float = 18.0  # The network skips leaves this far behind by their `estimate`.
     card_halving: Halving = Halving(prior_samples=1.5, clear_lead=0.005)
     deal_halving: Halving = Halving(prior_samples=8, clear_lead=0.05)
     decided: float = 0.005  # With a chance this near to 0 or 1, candidates are not compared.
