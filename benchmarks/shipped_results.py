@@ -1,7 +1,7 @@
 """Makes the results that `solitaire compare mine.jsonl planner` reads, inside the package.
 
 It shares its records with `strength.py`, so no game is played twice, and the same command carries
-on after a stop. Empty the folder after changing an agent.
+on after a stop. The record of an agent that has changed since is refused: delete it.
 """
 
 from pathlib import Path

@@ -1,7 +1,7 @@
 """Every agent on every id, on the first test deals, and the planner's strength against its time.
 
 Each row's record and result are kept in the output folder, so the same command carries on after a
-stop. Empty the folder after changing an agent.
+stop. The record of an agent that has changed since is refused.
 """
 
 import dataclasses
@@ -18,7 +18,7 @@ from scipy.stats import ttest_rel
 from solitaire_agents import evaluate, records
 from solitaire_envs import ENV_IDS
 
-TWO_SUITS, FOUR_SUITS, POKER_SLIDE = "Spider-2Suit-v0", "Spider-4Suit-v0", "PokerSlide-v0"
+FOUR_SUITS, POKER_SLIDE = "Spider-4Suit-v0", "PokerSlide-v0"
 HIGH_EFFORTS = {FOUR_SUITS: 4.0, POKER_SLIDE: 16.0}
 FOLDER = Path("runs/strength")
 LOW_EFFORTS = (0.01, 0.1)
@@ -63,13 +63,13 @@ def record_of(folder: Path, row: Row) -> Path:
 
 
 def result_of(folder: Path, row: Row, jobs: int = 1) -> Result:
+    """The record is checked every time. The first result is kept, since only it has the times."""
+    print("playing", row.name, file=sys.stderr)
+    rules = {"open_cards": True} if row.open_cards else {}
+    given: dict[str, Any] = {"agent_kwargs": row.keywords, "env_kwargs": rules, "jobs": jobs}
+    result = evaluate(row.agent, row.env_id, row.games, out=record_of(folder, row), **given)
     path = folder / f"{row.name}-{row.games}.json"
-    if not path.exists():
-        print("playing", row.name, file=sys.stderr)
-        folder.mkdir(parents=True, exist_ok=True)
-        rules = {"open_cards": True} if row.open_cards else {}
-        given = {"agent_kwargs": row.keywords, "env_kwargs": rules, "jobs": jobs}
-        result = evaluate(row.agent, row.env_id, row.games, out=record_of(folder, row), **given)
+    if result.resumed < row.games or not path.exists():
         path.write_text(json.dumps(dataclasses.asdict(result)))
     return json.loads(path.read_text())
 

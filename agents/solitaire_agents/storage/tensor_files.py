@@ -58,11 +58,12 @@ def digest_of(source: Path | bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def check_format(path: Path, found: object, readable: object) -> None:
+def check_format(
+    path: Path, found: object, readable: object, advice: str = "upgrade solitaire-envs"
+) -> None:
     if found != readable:
         raise InputError(
-            f"{path} has format {found!r}, and this release reads format {readable}: "
-            "upgrade solitaire-envs"
+            f"{path} has format {found!r}, and this release reads format {readable}: {advice}"
         )
 
 

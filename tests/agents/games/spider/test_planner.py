@@ -1,3 +1,4 @@
+import itertools
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -91,8 +92,15 @@ def test_the_budget_grows_with_the_uncertainty_of_the_outcome():
 
 
 def test_the_budget_grows_as_the_stock_runs_out():
-    nodes = [Config().scaled(1, deals_left).nodes for deals_left in range(6)]
-    assert nodes == sorted(set(nodes), reverse=True)
+    config = Config(nodes=1000, nodes_after_card=100, nodes_after_deal=100, uncertainty_power=0)
+    planner, budgets = Planner(4, load_weights(weights_path(4)), config), []
+    env = gym.make(IDS[4], obs_type="cards")
+    seen = [env.reset(options={"deal": DEAL})[0]] + [env.step(DEAL_ACTION)[0] for _ in range(5)]
+    for observation in seen:
+        planner.read(CARDS.records(observation[None]))
+        budgets.append(planner.budget_for(Plan.zeros()[0], effort=1))
+    for before, after in itertools.pairwise(budgets):
+        assert before.nodes < after.nodes and before.nodes_after_deal == after.nodes_after_card
 
 
 def test_a_search_that_the_network_guides_finds_better_leaves():

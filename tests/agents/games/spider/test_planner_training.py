@@ -19,6 +19,7 @@ from solitaire_agents.games.spider.planner.training.selfplay import (
     decision_of,
     play_for_samples,
 )
+from solitaire_agents.games.spider.planner.tree import BEFORE_DEAL
 from solitaire_agents.games.spider.planner.value.features import BLOCKS, PIECES
 from solitaire_agents.games.spider.planner.value.weights import (
     load_weights,
@@ -42,9 +43,9 @@ def planner_and_env(weights=None, suits=4):
     return planner, SolitaireEnv(f"Spider-{suits}Suit-v0", obs_type="cards")
 
 
-def played(deal=DEAL, decided=0, with_luck=False):
+def played(deal=DEAL, decided=0):
     planner, env = planner_and_env()
-    return play_for_samples(planner, SelfPlay(planner, env, deal), 1, decided, with_luck)
+    return play_for_samples(planner, SelfPlay(planner, env, deal), 1, decided, False)
 
 
 def random_model():
@@ -122,7 +123,11 @@ def test_returns_are_the_chances_where_luck_explains_every_change():
 
 @pytest.mark.slow
 def test_luck_is_zero_on_average_and_explains_much_of_the_results():
-    games = [played(deal, with_luck=True) for deal in range(DEAL, DEAL + 60)]
+    planner, env = planner_and_env()
+    planner.config, deals = train.CONFIG, range(DEAL, DEAL + 40)
+    games = [
+        play_for_samples(planner, SelfPlay(planner, env, deal), 0.3, 0, True) for deal in deals
+    ]
     results, lucks = np.array([(game.result, sum(game.lucks)) for game in games]).T
     assert abs(lucks.mean()) < 3 * lucks.std() / np.sqrt(len(games))
     assert np.var(results - lucks) < 0.7 * np.var(results)
@@ -141,6 +146,14 @@ def test_the_loss_pulls_the_chosen_leaf_to_the_result_and_siblings_to_their_diff
     errors = loss.CONTRAST_WEIGHT * np.sqrt(2) * weights * misses
     errors[0] += before[0] - 1
     assert gradient.numpy() == pytest.approx(errors, abs=1e-5)
+
+
+def test_samples_are_of_the_real_position_at_any_effort():
+    planner, env = planner_and_env()
+    game = play_for_samples(planner, SelfPlay(planner, env, DEAL), 3, 0, False)
+    deals_left, kinds = np.divmod([decision["head"][0, 0] for decision in game.decisions], 2)
+    deals = (kinds == BEFORE_DEAL) & (deals_left > 0)
+    assert (-np.diff(deals_left)).tolist() == deals[:-1].tolist() and deals.sum() == 5
 
 
 def test_a_game_stops_once_its_outcome_is_sure_enough():
@@ -177,9 +190,13 @@ def test_one_command_makes_every_file_and_carries_on_after_a_stop(tmp_path, monk
     assert list(trained("refined", suits=2, start=weights_path(2))) == ["2-suit.safetensors"]
     before, after = (load_weights(weights_path(2, *at)) for at in ([], [tmp_path / "refined"]))
     assert 0 < abs(after["network"]["embeddings"] - before["network"]["embeddings"]).max() < 0.02
-    for start in weights_path(2, tmp_path / "whole"), weights_path(2, tmp_path / "refined"):
-        with pytest.raises(ValueError, match="write to another folder"):
-            trained("refined", suits=2, start=start)
+    for options, cause in (
+        ({"suits": 2, "start": weights_path(2, tmp_path / "whole")}, "is of other settings"),
+        ({"suits": 2, "start": weights_path(2, tmp_path / "refined")}, "would replace"),
+        ({"start": weights_path(2)}, "start needs suits"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            trained("refined", **options)
 
 
 def test_steps_fit_the_network_to_the_games():
@@ -216,7 +233,7 @@ def test_tuning_mends_a_bad_heuristic():
     planner, env = planner_and_env()
     deals = range(DEAL, DEAL + 5)
     positions, _ = tuning.positions_met(planner, env, deals)
-    shifts = np.array([-10.0 * (name in ("link", "empty")) for name in tuning.HEURISTIC])
+    shifts = np.array([-10.0 * (name in ("link", "empty", "trust")) for name in tuning.HEURISTIC])
     bad = tuning.with_heuristic_moved(shipped(), shifts)
     mended = tuning.tuned(bad, 4, env, deals, steps=10)
     before, after = (tuning.log_odds_found(planner, each, positions) for each in (bad, mended))

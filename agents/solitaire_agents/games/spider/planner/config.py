@@ -12,7 +12,7 @@ NODES_BY_DEALS_LEFT = (5, 2, 1.5, 1, 0.6, 0.3)
 class Config(NamedTuple):
     """The defaults are for effort 1 and an even chance of a win, at any number of suits."""
 
-    # How many positions each kind of search looks at, with three deals left.
+    # How many positions each kind of search looks at, if it starts with three deals left.
     nodes: int = 20_000
     nodes_before_deal: int = 40_000  # A deal buries what was missed.
     nodes_after_card: int = 500

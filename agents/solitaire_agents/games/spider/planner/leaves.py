@@ -1,4 +1,4 @@
-"""Where the search meets the value network: which leaves are evaluated, and which is best."""
+"""After a search: which leaves the value network evaluates, and which is best."""
 
 from typing import Any
 
@@ -13,10 +13,7 @@ from solitaire_agents.games.spider.planner.tree import (
     is_leaf,
     kind_of,
 )
-from solitaire_agents.games.spider.planner.value.network import (
-    Evaluator,
-    evaluate,
-)
+from solitaire_agents.games.spider.planner.value.network import Evaluator, evaluate
 from solitaire_agents.games.spider.search.frontier import NO_NODE, PRIORITY_STEPS, push
 from solitaire_envs.compiled import as_int, inlined_kernel, kernel, merged_kernel
 

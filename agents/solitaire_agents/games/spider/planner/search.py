@@ -274,7 +274,10 @@ def columns_to_try(search: Search, number: int) -> int:
 
 @inlined_kernel
 def disagreement(evaluator: Evaluator, search: Search, node: Node) -> float:
-    """The network's value less the heuristic's. Only its values before a card fit any node."""
+    """The network's value less the heuristic's.
+
+    Every node counts as one before a card, since a deal is never valued with an empty column.
+    """
     log_odds = evaluate(evaluator, search.piles, node, as_int(BEFORE_CARD))
     return search.piles.heuristic.log_odds * log_odds - node.value
 

@@ -27,7 +27,7 @@ NO_LEAF = -1
 class Node(Record):
     value: float = field(np.float32)  # By the heuristic, less the cost of the moves.
     log_odds: float = field(np.float32)  # Of a win, by the network; or `UNEVALUATED`.
-    # How many points more the network gives it; until it is expanded, its parent's.
+    # Its `disagreement` less the root's. Until it is expanded, it has its parent's.
     correction: float = field(np.float32)
     priority: float = field(np.float32)
     parent: int = field(np.int32)
@@ -50,7 +50,7 @@ class Search(Record):
     root_value: float = field(np.float32)  # Of the root's foundations, which are in no pile.
     count: int = field(np.int64)  # Of nodes.
     pile_limit: int = field(np.int64)
-    # Node numbers, or `NO_NODE`. "Best" is by `estimate`.
+    # Node numbers, or `NO_NODE`. "Best" is by the `estimate` that a node had when it was made.
     won: int = field(np.int64)
     best_leaves: Array = field(np.int64, 2)  # By kind.
     best_quiet: int = field(np.int64)  # The best node that reveals no card, leaf or not.

@@ -27,15 +27,15 @@ class Heuristic(Record):
     foundation: float = field(np.float32)
     reveal: float = field(np.float32)  # An unknown card that has been uncovered.
     landing_rank: float = field(np.float32)  # Each different rank that it might then move to.
-    # The rest change a node's priority in the queue, and not its value.
+    # The rest leave a node's value alone. These four change its priority in the queue.
     one_novel: float = field(np.float32)  # Its move makes a novel column: see `piles.is_novel`.
     two_novel: float = field(np.float32)  # It makes two or more.
     novel_margin: float = field(np.float32)
     held_empty: float = field(np.float32)  # Offsets `empty`, so that moves into one get tried.
     # The planner's alone.
-    per_move: float = field(np.float32)  # Of the line so far.
-    log_odds: float = field(np.float32)  # The points that one unit of the network's is worth,
-    trust: float = field(np.float32)  # and its share in the priority.
+    per_move: float = field(np.float32)  # Priority for each move of the line so far.
+    log_odds: float = field(np.float32)  # The points that one unit of the network's is worth.
+    trust: float = field(np.float32)  # The share of the network's correction in the priority.
 
 
 @kernel

@@ -80,6 +80,7 @@ def loss_of(model: ValueNetwork, game: Game, suits: int, warming_up: bool = Fals
     returns = lambda_returns(
         chances[chosen], game.lucks, game.result, 1 if warming_up else TRACE_DECAY
     )
+    # Less luck, a return may lie outside 0 to 1. The gradient is still that of its mean.
     weight = WEIGHT_LESS_LUCK if game.lucks.any() else 1
     loss = weight * cross_entropy(log_odds[chosen], torch.tensor(returns), reduction="sum")
     if warming_up:

@@ -14,7 +14,16 @@ from solitaire_agents.games.spider.planner.value.network import head_of
 from solitaire_agents.games.spider.planner.workspace import Workspace, search_root, set_root
 from solitaire_agents.games.spider.search.frontier import NO_NODE, pop
 from solitaire_envs.cards import Cards
-from solitaire_envs.compiled import Record, Records, copy, draw_below, entry, field, kernel
+from solitaire_envs.compiled import (
+    Record,
+    Records,
+    copy,
+    copy_part,
+    draw_below,
+    entry,
+    field,
+    kernel,
+)
 from solitaire_envs.game import Array
 from solitaire_envs.spider.actions import COLUMNS
 from solitaire_envs.spider.rules import CARDS
@@ -45,15 +54,13 @@ Decision = Array
 @kernel
 def keep_node(sample: Sample, search: Search, number: int) -> None:
     node, kept = search.nodes[number], 0
-    sample.head, sample.heuristic = (
-        head_of(search.root.deals_left, kind_of(node)),
-        heuristic_value(node),
-    )
+    sample.head = head_of(search.root.deals_left, kind_of(node))
+    sample.heuristic = heuristic_value(node)
     copy(search.root.foundations, sample.foundations)
     for index in range(COLUMNS):
         pile = pile_at(search, node, index)
         sample.piles[index], sample.heights[index] = node.piles[index], pile.column.height
-        copy(pile.column.cards[: pile.column.height], sample.cards[kept:])
+        copy_part(pile.column.cards, 0, sample.cards, kept, pile.column.height)
         kept += pile.column.height
         for suit in range(4):
             sample.foundations[suit] += pile.foundations[suit]

@@ -73,7 +73,7 @@ def decision_of(planner: Planner, nodes: int) -> Decision:
 
 
 def expected_chance(planner: Planner, kind: int, nodes: int) -> float:
-    """An unbiased estimate of what a search will find once the plan has shown its cards."""
+    """What a search will find on average, once the plan has shown its cards."""
     unseen = planner.position["unseen"]
     if kind == BEFORE_DEAL:
         deals = sample_cards(unseen, planner.seed + DEALS_FOR_SIBLINGS, DEALS_FOR_LUCK)
@@ -87,30 +87,28 @@ def expected_chance(planner: Planner, kind: int, nodes: int) -> float:
 
 
 def play_for_samples(
-    planner: Planner, game: SelfPlay, effort: float, decided: float, with_luck: bool
+    planner: Planner, game: SelfPlay, effort: float, decided: float, measures_luck: bool
 ) -> Played:
-    """The game stops once its chance is within `decided` of 0 or 1.
-
-    The planner's configuration must have one candidate, so that no expectimax spoils its search.
-    """
+    """The game stops once its chance is within `decided` of 0 or 1."""
     decisions: list[Decision] = []
     lucks: list[float] = []
     plan, search, kind, nodes = game.plans[0], planner.search, NO_LEAF, 0
     for _ in game:
         if kind != NO_LEAF:
             kind = planner.search_real(plan, nodes)
-            lucks[-1] += with_luck * planner.chance
+            lucks[-1] += measures_luck * planner.chance
             # After the last deal a small search may reach no leaf, and needs a value there.
             is_open = search["won"] == NO_NODE and search["queue"]["size"] > 0
             if kind == NO_LEAF and is_open and planner.position["deals_left"] == 0:
                 decisions.append(decision_of(planner, nodes))
                 lucks.append(0)
-        budget = planner.budget_for(plan, effort)
+        # One candidate, since expectimax would write over the search that gives the samples.
+        budget = planner.budget_for(plan, effort)._replace(card_candidates=1, deal_candidates=1)
         if (kind := planner.make_plan(game.plans, budget)) != NO_LEAF:
             chance, nodes = planner.chance, nodes_after(kind, budget)
             if decisions and not decided <= chance <= 1 - decided:
                 return Played(decisions, lucks, chance)
             decisions.append(decision_of(planner, nodes))
-            lucks.append(-expected_chance(planner, kind, nodes) if with_luck else 0)
-    lucks[-1] += with_luck * game.won * (kind != NO_LEAF)
+            lucks.append(-expected_chance(planner, kind, nodes) if measures_luck else 0)
+    lucks[-1] += measures_luck * game.won * (kind != NO_LEAF)
     return Played(decisions, lucks, float(game.won))

@@ -41,22 +41,19 @@ class Stage(NamedTuple):
     rounds: int
     effort: float
     rate: float = 2e-3  # The optimiser's, at first.
-    with_luck: bool = False  # Taking it out needs a network that has learned something.
+    measures_luck: bool = False  # That needs a network that has learned something.
     # Nine games in ten stop once their chance is this near to 0 or 1.
     decided: float = 0.01
     # One suit is so easy that losses need help, so a game starts after up to so many deals.
     max_handicap: int = 0
 
 
-# Small searches, and one candidate, which leaves expectimax out.
 CONFIG = Config(
     nodes=3000,
     nodes_before_deal=6000,
     nodes_after_card=200,
     nodes_after_deal=800,
     last_chance_nodes=30_000,
-    card_candidates=1,
-    deal_candidates=1,
     leaf_margin=14,
 )
 FIRST_STAGES = (
@@ -65,9 +62,9 @@ FIRST_STAGES = (
     Stage(1, 50, 0.3, decided=0.005, max_handicap=4),
 )
 REFINING_STAGES = (
-    Stage(4, 36, 1, 1e-3, with_luck=True),
-    Stage(2, 16, 0.7, 1e-3, with_luck=True),
-    Stage(1, 16, 0.5, 1e-3, with_luck=True, decided=0.003, max_handicap=4),
+    Stage(4, 36, 1, 1e-3, measures_luck=True),
+    Stage(2, 16, 0.7, 1e-3, measures_luck=True),
+    Stage(1, 16, 0.5, 1e-3, measures_luck=True, decided=0.003, max_handicap=4),
 )
 GAMES_PER_ROUND = 500
 GAMES_PER_STEP = 6  # One step follows each game.
@@ -151,7 +148,7 @@ def run_stage(stage: Stage, start: Weights | None, path: Path, seed: int, scale:
             decade, place = divmod(index, 10)
             game = SelfPlay(planner, env, first_deal + index, decade % (stage.max_handicap + 1))
             decided = stage.decided if place else 0
-            played = play_for_samples(planner, game, stage.effort, decided, stage.with_luck)
+            played = play_for_samples(planner, game, stage.effort, decided, stage.measures_luck)
             memory.append(Game.of(played))
             wins += played.result - sum(played.lucks)
             # A full step on only a few games would learn them by heart.
@@ -160,6 +157,7 @@ def run_stage(stage: Stage, start: Weights | None, path: Path, seed: int, scale:
             learner.step(some, stage.suits, warming_up)
         learner.save(checkpoint, settings)
         progress = f"round {number + 1} of {stage.rounds}: {wins / games:.1%} won"
+        progress += ", less luck" * stage.measures_luck
         minutes = time.process_time() / 60
         print(f"{path.stem}, {progress}, {minutes:.1f} CPU-minutes", file=sys.stderr)
 
@@ -170,14 +168,21 @@ def run_stage(stage: Stage, start: Weights | None, path: Path, seed: int, scale:
 
 
 def train(
-    folder: Path, suits: int = 1, start: Path | None = None, seed: int = 0, scale: float = 1
+    folder: Path,
+    suits: int | None = None,
+    start: Path | None = None,
+    seed: int = 0,
+    scale: float = 1,
 ) -> None:
-    """Write first weights to FOLDER: for four suits, then two, and so on down to SUITS.
+    """Write first weights to FOLDER: for four suits, then two, and so on down to SUITS or one.
 
     With START, a weights file for SUITS, write a refinement of that one instead. SCALE multiplies
     the number of games. Run again, a stopped command carries on from its last round, without its
     memory of earlier games.
     """
+    if suits is None and start is not None:
+        raise InputError(f"start needs suits: the number that {start} is to be refined for")
+    suits = 1 if suits is None else suits
     if suits not in [stage.suits for stage in FIRST_STAGES]:
         raise InputError(f"suits must be 1, 2 or 4, not {suits}")
     seed, scale = whole_number("seed", seed, 0, 2**29), positive_number("scale", scale, 1000)

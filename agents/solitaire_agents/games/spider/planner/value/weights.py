@@ -39,7 +39,7 @@ def save_weights(weights: Weights, path: Path) -> None:
 def load_weights(path: Path) -> Weights:
     """A block of features that is newer than the file gets weights of zero."""
     stored, metadata = read_tensors(path)
-    check_format(path, metadata.get("format_version"), FORMAT)
+    check_format(path, metadata.get("format_version"), FORMAT, "train it with this release")
     weights = Weights.zeros()[0]
     views = _views_of(weights)
     wanted = [name for name in views if name in stored or name.partition(".")[2] not in BLOCKS]
