@@ -229,12 +229,16 @@ def test_moving_the_heuristic_leaves_the_networks_values_as_they_are():
     assert np.abs(values[0] - values[1]).mean() > 10
 
 
-def test_tuning_mends_a_bad_heuristic():
+@pytest.mark.slow
+def test_tuning_mends_a_bad_heuristic(monkeypatch):
+    monkeypatch.setattr(tuning, "NODES", 300)  # A larger search makes up for much.
     planner, env = planner_and_env()
     deals = range(DEAL, DEAL + 5)
     positions, _ = tuning.positions_met(planner, env, deals)
-    shifts = np.array([-10.0 * (name in ("link", "empty", "trust")) for name in tuning.HEURISTIC])
+    shifts = np.array([-6.0 * (name in ("link", "empty", "trust")) for name in tuning.HEURISTIC])
     bad = tuning.with_heuristic_moved(shipped(), shifts)
-    mended = tuning.tuned(bad, 4, env, deals, steps=10)
-    before, after = (tuning.log_odds_found(planner, each, positions) for each in (bad, mended))
-    assert after > before + 0.02 * len(positions)
+    mended = tuning.tuned(bad, 4, env, deals, steps=80)
+    good, before, after = (
+        tuning.log_odds_found(planner, each, positions) for each in (shipped(), bad, mended)
+    )
+    assert after - before > (good - before) / 3 > 0

@@ -62,7 +62,7 @@ FIRST_STAGES = (
     Stage(1, 50, 0.3, decided=0.005, max_handicap=4),
 )
 REFINING_STAGES = (
-    Stage(4, 36, 1, 1e-3, measures_luck=True),
+    Stage(4, 28, 1, 1e-3, measures_luck=True),
     Stage(2, 16, 0.7, 1e-3, measures_luck=True),
     Stage(1, 16, 0.5, 1e-3, measures_luck=True, decided=0.003, max_handicap=4),
 )
