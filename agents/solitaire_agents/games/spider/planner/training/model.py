@@ -77,7 +77,8 @@ class ValueNetwork(nn.Module):
     def of(cls, network: Network) -> "ValueNetwork":
         """The inverse of `export`."""
         model = cls()
-        embeddings, linear, outputs, heuristic_weights = map(torch.tensor, network.tolist())
+        layers = (torch.tensor(network[name]) for name in Network.fields)
+        embeddings, linear, outputs, heuristic_weights = layers
         unmixing = model.mixing.pinverse()
         first_suit = WHOLE_UNITS + (FIRST_SUIT - FIRST_RANK) * GROUP_UNITS
         shared = [*range(WHOLE_UNITS + GROUP_UNITS), *range(first_suit, first_suit + GROUP_UNITS)]

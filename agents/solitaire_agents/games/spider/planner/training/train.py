@@ -129,7 +129,7 @@ def run_stage(stage: Stage, start: Weights | None, path: Path, seed: int, scale:
     )
     model = ValueNetwork() if start is None else ValueNetwork.of(start["network"])
     weights = untuned_weights() if start is None else start
-    digest = hashlib.sha256(weights.tobytes()).hexdigest()
+    digest = hashlib.sha256(np.array([weights]).tobytes()).hexdigest()
     settings = repr((stage, CONFIG, seed, scale, digest, list(BLOCKS), Network.dtype))
     learner, checkpoint = Learner(model, stage.rate), path.with_suffix(".checkpoint")
     if checkpoint.exists():
