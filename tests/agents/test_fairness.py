@@ -27,18 +27,23 @@ def play(agent, env_id, cards):
         first = False
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("deal", [1_000_000, 1_000_001])
-@pytest.mark.parametrize("env_id", SHOWN_LATE)
-@pytest.mark.parametrize("name", ["planner", "search"])
-def test_play_does_not_depend_on_unseen_cards(name, env_id, deal):
+def moves_in_common(name, env_id, deal):
+    """Every move must be the same until a card that differs shows."""
     cards, late = np.array(deck(env_id, deal)), SHOWN_LATE[env_id]
     others = cards.copy()
     others[late] = np.roll(cards[late], 1)
     games = (play(make(name, env_id, effort=0.3), env_id, d.tolist()) for d in (cards, others))
     for moves, ((seen, action), (also_seen, other)) in enumerate(zip(*games, strict=True)):
         if not np.array_equal(seen, also_seen):
-            assert moves >= 10
-            return
+            return moves
         assert action == other
     pytest.fail("no card that differs was shown")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("env_id", SHOWN_LATE)
+@pytest.mark.parametrize("name", ["planner", "search"])
+def test_play_does_not_depend_on_unseen_cards(name, env_id):
+    # A good player may dig straight down one column, so a single deal can show too little.
+    common = [moves_in_common(name, env_id, deal) for deal in range(1_000_000, 1_000_003)]
+    assert sum(moves >= 10 for moves in common) >= 2

@@ -92,7 +92,7 @@ def test_the_names_that_stay_exist_and_include_all_that_a_package_exports(module
 
 def test_the_readmes_planner_figures_are_those_of_the_largest_samples():
     rows = re.findall(
-        r"^\| Spider-(\d)Suit-v0 \| `planner`, effort 1.0 \| ([\d,]+).*? \| ([\d.]+%)",
+        r"^\| Spider-(\d)Suit-v0 \| `planner` \| ([\d,]+).*? \| ([\d.]+%)",
         text_of("results/baselines.md"),
         re.MULTILINE,
     )

@@ -43,10 +43,10 @@ def test_the_manual_lists_the_shipped_results_and_has_their_figures():
     listed = [(env_id, agent) for env_id, names in rows for agent in re.findall(r"`(\w+)`", names)]
     assert [row for row in listed if row[0] in ENV_IDS] == SHIPPED
     for env_id, agent in SHIPPED:
-        row = rf"^\| {env_id} \| `{agent}`(?:, effort 1.0(?:, objective win)?)? \| 1,000 \| (\S+)"
+        row = rf"^\| {env_id} \| `{agent}` \| 1,000 \| (\S+)"
         wins = Outcomes.read(shipped_files(env_id)[agent]).endings.count("w")
         found = re.findall(row, page, re.MULTILINE)
-        assert found == [f"{wins / 1000:.1%}"] or agent == "search"  # Its rows have 500 deals.
+        assert found == [f"{wins / 1000:.1%}"]
 
 
 def test_a_name_gives_the_figures_of_the_agents_own_record(solitaire):
