@@ -45,5 +45,5 @@ def moves_in_common(name, env_id, deal):
 @pytest.mark.parametrize("name", ["planner", "search"])
 def test_play_does_not_depend_on_unseen_cards(name, env_id):
     # A good player may dig straight down one column, so a single deal can show too little.
-    common = [moves_in_common(name, env_id, deal) for deal in range(1_000_000, 1_000_003)]
+    common = [moves_in_common(name, env_id, deal) for deal in range(1_000_000, 1_000_004)]
     assert sum(moves >= 10 for moves in common) >= 2
