@@ -29,9 +29,14 @@ class Halving(NamedTuple):
     clear_lead: float  # In mean chance plus weighted prior. One this far behind is dropped at once.
 
 
+def unseen_cards(unseen: Cards) -> Cards:
+    """Each card as many times as `unseen` has copies of it."""
+    return np.repeat(np.arange(len(unseen), dtype=np.int8) + FIRST_CARD, unseen)
+
+
 def sample_cards(unseen: Cards, seed: int, count: int) -> Cards:
-    """Rows of as many cards as one step can show. `unseen` has the copies of each card."""
-    cards = np.repeat(np.arange(len(unseen), dtype=np.int8) + FIRST_CARD, unseen)
+    """Rows of as many cards as one step can show."""
+    cards = unseen_cards(unseen)
     return np.array([shuffled(cards, seed + sample)[:COLUMNS] for sample in range(count)])
 
 

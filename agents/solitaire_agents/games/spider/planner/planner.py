@@ -50,6 +50,7 @@ class Planner:
         self.use(weights)
         self.fingerprint = self.seed = 0
         self.chance = 0.0  # Of a win, by the last search of the real position.
+        self.planned = Candidate.zeros(0)  # The one that the last plan plays.
 
     def use(self, weights: Weights) -> None:
         """Play with these from the next `read` on."""
@@ -83,14 +84,9 @@ class Planner:
         `plans` is an array of one, with the game's last plan. Returns the kind of the line's leaf.
         """
         kind, candidates = self.decide(plans[0], budget)
-        self._planned = candidates[:1]
-        plan_candidate(self.workspaces, self._planned, kind == BEFORE_DEAL, plans)
+        self.planned = candidates[:1]
+        plan_candidate(self.workspaces, self.planned, kind == BEFORE_DEAL, plans)
         return kind
-
-    @property
-    def planned(self) -> Array:
-        """The candidate that the last plan plays, as an array of one."""
-        return self._planned
 
     def decide(self, plan: Plan, budget: Config) -> tuple[int, Array]:
         """The kind of the best leaf, and the candidates that lead to such leaves, best first."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solitaire_agents.games.spider.planner.config import Config
-from solitaire_agents.games.spider.planner.expectimax import sample_cards
+from solitaire_agents.games.spider.planner.expectimax import sample_cards, unseen_cards
 from solitaire_agents.games.spider.planner.plan import Plan
 from solitaire_agents.games.spider.planner.planner import Planner
 from solitaire_agents.games.spider.planner.training.samples import (
@@ -17,7 +17,7 @@ from solitaire_agents.games.spider.planner.training.samples import (
 )
 from solitaire_agents.games.spider.planner.tree import BEFORE_DEAL, NO_LEAF
 from solitaire_agents.games.spider.search.frontier import NO_NODE
-from solitaire_envs.cards import FIRST_CARD, ONE_RANK
+from solitaire_envs.cards import ONE_RANK
 from solitaire_envs.compiled import shuffled
 from solitaire_envs.env import SolitaireEnv
 from solitaire_envs.game import Array
@@ -79,8 +79,7 @@ def expected_chance(planner: Planner, kind: int, nodes: int) -> float:
         deals = sample_cards(unseen, planner.seed + DEALS_FOR_SIBLINGS, DEALS_FOR_LUCK)
         return float(planner.search_after(planner.planned, deals, nodes).mean())
     # One card of each rank, with those that a foundation may turn up behind it.
-    cards = np.repeat(np.arange(len(unseen), dtype=np.int8) + FIRST_CARD, unseen)
-    cards = shuffled(cards, planner.seed)
+    cards = shuffled(unseen_cards(unseen), planner.seed)
     _, firsts, counts = np.unique(cards // ONE_RANK, return_index=True, return_counts=True)
     samples = cards.take(firsts[:, None] + np.arange(COLUMNS), mode="wrap")
     return float(planner.search_after(planner.planned, samples, nodes)[0] @ counts / len(cards))
