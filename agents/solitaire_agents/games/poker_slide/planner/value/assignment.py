@@ -30,7 +30,7 @@ from solitaire_agents.games.poker_slide.planner.value.targets import (
     kind_of,
 )
 from solitaire_agents.games.poker_slide.planner.value.workspace import Workspace
-from solitaire_envs.compiled import inlined_kernel, kernel
+from solitaire_envs.compiled import as_index, inlined_kernel, kernel
 from solitaire_envs.poker_slide.actions import SIZE
 from solitaire_envs.poker_slide.rules import CELLS, LINES
 
@@ -111,7 +111,7 @@ def chosen_value(weights: Weights, workspace: Workspace, held: int, unused: int)
     going_down = going_up = needed = needed_held = columns = 0
     for order in range(workspace.chosen_count):
         target = workspace.chosen[order]
-        key, home = after.keys[target], np.uint8(after.homes[target])
+        key, home = after.keys[target], as_index(after.homes[target])
         kind, level = kind_of(target, key), after.priorities[target] // PRIORITIES_PER_LEVEL
         entries[FIRST_CHOICE_ENTRY + order] = features.choice_entry(workspace, order, kind, level)
         home_cells = DOWN_TO[home] & UP_TO[home]
@@ -140,4 +140,4 @@ def chosen_value(weights: Weights, workspace: Workspace, held: int, unused: int)
     inputs[RESERVES_INPUT] = features.reserves_input(workspace, held, unused)
     for index in range(entry_count(workspace)):
         value += weights[entries[index]]
-    return value + network_value(weights, workspace)
+    return float(value + network_value(weights, workspace))
