@@ -190,7 +190,8 @@ def test_the_objectives_differ_and_each_is_met_exactly(remembered_hands):
 def test_a_push_is_rated_as_the_grid_after_it_is(turns_left):
     """A push's rating is worked out from changes; a play to a reserve rates the whole grid."""
     weights = storage.read_tables(storage.SHIPPED)
-    features.split(weights)["reserves"][:] = 0
+    for name in ("reserves", "reserves_inputs"):  # They count the reserve that is then used.
+        features.split(weights)[name][:] = 0
     planner, cards = Planner(weights, 0.001, to_win=False), deck(POKER, VALIDATION)
     opening = [80, 80, *random.Random(0).choices(range(20), k=25 - turns_left)]
 
@@ -201,6 +202,27 @@ def test_a_push_is_rated_as_the_grid_after_it_is(turns_left):
 
     afresh = [ratings([*opening, action])[80] for action in range(20, 60)]
     assert ratings(opening)[20:60] == pytest.approx(afresh, abs=0.01)
+
+
+@pytest.mark.parametrize("turns_left", [27, 14, 2])
+def test_the_network_adds_its_rectified_units_to_a_rating(turns_left):
+    """Where the embeddings of a table are all alike, the units are known for any position."""
+    actions = random.Random(0).choices(range(20), k=27 - turns_left)
+    _, observation, info = start(deck(POKER, VALIDATION), actions)
+    weights, allowed = storage.read_tables(storage.SHIPPED), info["action_mask"] != 0
+
+    def ratings():
+        planner = Planner(weights, 0.001, to_win=False)
+        planner.choose(table_of(observation), allowed)
+        return planner.ratings[:81][allowed]
+
+    weights[features.LINE_INPUTS_AT :] = 0
+    without, tables = ratings(), features.split(weights)
+    lines, reserves, spares = np.random.default_rng(0).normal(size=(3, 32))
+    tables["line_inputs"][:], tables["reserves_inputs"][:] = lines, reserves
+    tables["spares_inputs"][:] = spares
+    units = np.maximum(10 * lines + reserves + spares, 0)
+    assert ratings() - without == pytest.approx(units[:16].sum() - units[16:].sum(), abs=0.01)
 
 
 def test_roll_outs_do_not_depend_on_the_order_of_the_stock():

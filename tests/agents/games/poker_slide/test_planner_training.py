@@ -7,14 +7,39 @@ from safetensors.numpy import save_file
 from solitaire_agents.games.poker_slide.planner.training import learning, train
 from solitaire_agents.games.poker_slide.planner.value import features, shapes
 from solitaire_agents.games.poker_slide.planner.value import weights as storage
+from solitaire_agents.games.poker_slide.planner.value.workspace import Workspace
 from solitaire_envs.checks.arguments import DEAL_SETS
 
 
 @pytest.mark.slow
 def test_a_few_thousand_games_teach_it_to_win():
-    weights = learning.first_weights()
+    weights = learning.first_weights(0)
     scores = learning.learn(weights, np.zeros_like(weights), train.FIRST_DEAL, 3000)
     assert scores[-300:].mean() > max(300, scores[:30].mean() + 30)
+
+
+@pytest.mark.slow
+def test_the_shipped_tables_score_more_with_their_network():
+    def score(weights):
+        # So many visits leave the learning rates at nothing.
+        return learning.learn(weights, np.full_like(weights, 1e30), 1_000_000, 1000).mean()
+
+    weights, without = (storage.read_tables(storage.SHIPPED) for _ in range(2))
+    without[features.LINE_INPUTS_AT :] = 0
+    assert score(weights) > max(380, score(without) + 10)
+
+
+@pytest.mark.parametrize("error", [-2.0, 3.0])
+def test_an_update_moves_the_active_units_towards_the_target(error):
+    weights, workspace = learning.first_weights(0), Workspace.zeros().view(np.recarray)[0]
+    workspace.inputs[:] = [features.line_input(0, roles) for roles in range(len(workspace.inputs))]
+    workspace.chosen_count = 5
+    embeddings = features.split(weights)["line_inputs"][0, : len(workspace.inputs)]
+    workspace.units[:] = before = embeddings.sum(axis=0)
+    learning.update_network(weights, np.zeros_like(weights), workspace, error)
+    change = embeddings.sum(axis=0) - before
+    wanted = np.sign(error) * np.repeat([1, -1], 16) * (before > 0)
+    assert np.sign(change).tolist() == wanted.tolist()
 
 
 def test_a_resumed_run_equals_an_unbroken_one_and_the_seed_matters(tmp_path):
@@ -70,7 +95,7 @@ def test_the_shipped_tables_are_small_and_of_the_default_run():
     assert (metadata["games"], metadata["seed"], metadata["version"]) == (
         str(train.GAMES),
         "0",
-        "1",
+        "2",
     )
     assert storage.SHIPPED.stat().st_size < 4_500_000
 
@@ -78,14 +103,14 @@ def test_the_shipped_tables_are_small_and_of_the_default_run():
 @pytest.mark.parametrize(
     ("array", "metadata", "message"),
     [
-        ([1.0, 2.0], {"version": "2"}, "has format '2'.*upgrade"),
+        ([1.0, 2.0], {"version": "3"}, "has format '3'.*upgrade"),
         ([1.0, 2.0], {"format": "other"}, "not a file of the Poker Slide planner"),
         ([1.0], {}, "does not hold the arrays"),
         ([1.0, np.nan], {}, "not finite"),
     ],
 )
 def test_a_wrong_file_is_refused(array, metadata, message, tmp_path):
-    metadata = {"format": storage.FORMAT, "version": "1", **metadata}
+    metadata = {"format": storage.FORMAT, "version": "2", **metadata}
     save_file({"weights": np.array(array)}, tmp_path / "file", metadata)
     with pytest.raises(ValueError, match=message):
         storage.read_arrays(tmp_path / "file", {"weights": (2,)})

@@ -23,7 +23,7 @@ from solitaire_envs.simulator import Simulator
 
 TURNS_PER_STAGE = 9
 # The value function is that of play without search. Search adds so much for each unseen card.
-GAIN_PER_CARD = 0.6
+GAIN_PER_CARD = 0.5
 LUCK_EFFORT = 1 / 16  # Of the analyst's own, since luck values every card that could show.
 
 

@@ -18,6 +18,7 @@ from solitaire_agents.games.poker_slide.planner.value.features import (
     Shapes,
     Weights,
 )
+from solitaire_agents.games.poker_slide.planner.value.network import SIGNS, input_count
 from solitaire_agents.games.poker_slide.planner.value.ratings import base_value, counted_lines
 from solitaire_agents.games.poker_slide.planner.value.shapes import (
     CARDS_AT_HOME,
@@ -25,7 +26,7 @@ from solitaire_agents.games.poker_slide.planner.value.shapes import (
     STRAY_CARDS,
 )
 from solitaire_agents.games.poker_slide.planner.value.targets import CARDS_NEEDED, KIND_POINTS
-from solitaire_agents.games.poker_slide.planner.value.workspace import Workspace
+from solitaire_agents.games.poker_slide.planner.value.workspace import UNITS, Workspace
 from solitaire_envs.cards import NO_CARD, Cards, pack
 from solitaire_envs.compiled import Records, entry, kernel, shuffle
 from solitaire_envs.poker_slide import rules
@@ -36,9 +37,11 @@ TRACE_DECAY = 0.6
 # learn slowly.
 CHOSEN_RATE, ALWAYS_RATE, OTHER_RATE = 0.04, 0.003, 0.025
 EARLY_VISITS = 30  # Beyond these, a weight's rate falls as the square root of its visits.
+NETWORK_RATE, NETWORK_EARLY_VISITS = 0.003, 20_000
+EMBEDDING_SPREAD = 0.3  # At the start, so that the units differ.
 
 
-def first_weights() -> Weights:
+def first_weights(seed: int) -> Weights:
     """A rough guess, so that every target is tried and the reserves are not spent at once."""
     weights = np.zeros(features.WEIGHTS, np.float32)
     tables = features.split(weights)
@@ -47,6 +50,8 @@ def first_weights() -> Weights:
         tables["patterns"][:, kind, :, :, CHOSEN] = 0.7 * points * chance
     unseen, held, unused = np.indices(tables["reserves"].shape)
     tables["reserves"][:] = 40 + 5 * held + (5 + 0.4 * unseen) * unused
+    embeddings = weights[features.LINE_INPUTS_AT :]
+    embeddings[:] = np.random.default_rng(seed).normal(0, EMBEDDING_SPREAD, len(embeddings))
     return weights
 
 
@@ -54,6 +59,16 @@ def first_weights() -> Weights:
 def update_weight(weights: Weights, visits: Weights, entry: np.uint64, step: float) -> None:
     visits[entry] += 1
     weights[entry] += step / np.sqrt(1 + visits[entry] / EARLY_VISITS)
+
+
+@kernel
+def update_network(weights: Weights, visits: Weights, workspace: Workspace, error: float) -> None:
+    for index in range(input_count(workspace)):
+        start = workspace.inputs[index]
+        visits[start] += 1
+        step = error * NETWORK_RATE / np.sqrt(1 + visits[start] / NETWORK_EARLY_VISITS)
+        for unit in range(UNITS):
+            weights[start + np.uint64(unit)] += step * SIGNS[unit] * (workspace.units[unit] > 0)
 
 
 @kernel
@@ -66,11 +81,10 @@ def learn_table(
     td_target: float,
 ) -> float:
     """Move the value of a table with no card in hand towards `td_target`. Return what it was."""
-    value = base_value(weights, shapes, workspace, table) + chosen_value(weights, workspace)
-    reserves = features.reserves_entry(workspace, workspace.held, workspace.unused)
-    value += weights[reserves]
+    value = base_value(weights, shapes, workspace, table)
+    value += chosen_value(weights, workspace, workspace.held, workspace.unused)
     error = td_target - value
-    update_weight(weights, visits, reserves, error * CHOSEN_RATE)
+    update_network(weights, visits, workspace, error)
     for targets, part, rate in (
         (workspace.live[: workspace.live_count], ALWAYS, ALWAYS_RATE),
         (workspace.chosen[: workspace.chosen_count], CHOSEN, CHOSEN_RATE),

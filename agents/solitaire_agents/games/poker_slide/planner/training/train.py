@@ -16,7 +16,7 @@ from solitaire_agents.games.poker_slide.planner.value.weights import (
 from solitaire_envs.errors import InputError
 from solitaire_envs.for_agents import DEAL_SETS, whole_number
 
-GAMES = 800_000
+GAMES = 4_000_000
 GAMES_PER_CHECKPOINT = 20_000
 DEALS_PER_SEED = 2**32
 FIRST_DEAL, DEALS = DEAL_SETS["train"]
@@ -26,7 +26,7 @@ CHECKPOINT = "checkpoint.safetensors"
 def _resume(path: Path, seed: int, games: int) -> tuple[Weights, Weights, int]:
     """The weights, how often each has been moved, and the games played so far."""
     if not path.exists():
-        return first_weights(), np.zeros(WEIGHTS, np.float32), 0
+        return first_weights(seed), np.zeros(WEIGHTS, np.float32), 0
     arrays, metadata = read_arrays(path, {"weights": (WEIGHTS,), "visits": (WEIGHTS,)})
     played = metadata.get("games", "")
     if metadata.get("seed") != str(seed):

@@ -15,6 +15,12 @@ from solitaire_agents.games.poker_slide.planner.value.features import (
     Shapes,
     Weights,
 )
+from solitaire_agents.games.poker_slide.planner.value.network import (
+    FIRST_TARGET_INPUT,
+    RESERVES_INPUT,
+    SPARES_INPUT,
+    network_value,
+)
 from solitaire_agents.games.poker_slide.planner.value.shapes import NO_ROW
 from solitaire_agents.games.poker_slide.planner.value.targets import (
     CARDS_NEEDED,
@@ -24,7 +30,7 @@ from solitaire_agents.games.poker_slide.planner.value.targets import (
     kind_of,
 )
 from solitaire_agents.games.poker_slide.planner.value.workspace import Workspace
-from solitaire_envs.compiled import inlined_kernel, kernel
+from solitaire_envs.compiled import as_index, inlined_kernel, kernel
 from solitaire_envs.poker_slide.actions import SIZE
 from solitaire_envs.poker_slide.rules import CELLS, LINES
 
@@ -32,6 +38,9 @@ from solitaire_envs.poker_slide.rules import CELLS, LINES
 # that one vector instruction compares sixteen priorities.
 PRIORITIES_PER_POINT, TOP_PRIORITY = 4, 511
 PRIORITIES_PER_LEVEL = (TOP_PRIORITY + 1) * SLOTS // features.PRIORITY_LEVELS
+
+# The joint entries are the lines' roles, then these two, then one for each chosen target.
+RESERVES_ENTRY, NEEDS_ENTRY, FIRST_CHOICE_ENTRY = range(LINES, LINES + 3)
 
 ROW_CELLS = (1 << SIZE) - 1
 # By home row, then for `NO_ROW`: the cells in or above it, and in or below it.
@@ -87,34 +96,48 @@ def choose_targets(workspace: Workspace) -> None:
 
 @kernel
 def entry_count(workspace: Workspace) -> int:
-    return LINES + 1 + workspace.chosen_count
+    return FIRST_CHOICE_ENTRY + workspace.chosen_count
 
 
 @inlined_kernel
-def chosen_value(weights: Weights, workspace: Workspace) -> float:
-    """Choose the targets. Return their gains plus the weights of their joint features."""
+def chosen_value(weights: Weights, workspace: Workspace, held: int, unused: int) -> float:
+    """Choose the targets. Return their gains plus their joint value with the reserves.
+
+    `held` and `unused` count the reserves that are full and those that are still to be used.
+    """
     choose_targets(workspace)
-    after, value = workspace.after, np.float32(0)
-    going_down = going_up = needed = held = columns = 0
+    after, entries, inputs = workspace.after, workspace.entries, workspace.inputs
+    value = np.float32(0)
+    going_down = going_up = needed = needed_held = columns = 0
     for order in range(workspace.chosen_count):
         target = workspace.chosen[order]
-        key, home = after.keys[target], np.uint8(after.homes[target])
+        key, home = after.keys[target], as_index(after.homes[target])
         kind, level = kind_of(target, key), after.priorities[target] // PRIORITIES_PER_LEVEL
-        workspace.entries[LINES + 1 + order] = features.choice_entry(workspace, order, kind, level)
+        entries[FIRST_CHOICE_ENTRY + order] = features.choice_entry(workspace, order, kind, level)
+        home_cells = DOWN_TO[home] & UP_TO[home]
+        inputs[FIRST_TARGET_INPUT + order] = features.target_input(key, kind, home, home_cells)
         value += after.gains[target]
         going_down |= key & DOWN_TO[home]
         going_up |= key & UP_TO[home]
         needed += CARDS_NEEDED[kind]
-        held += held_of(key)
+        needed_held += held_of(key)
     for row in range(SIZE):
         roles = going_down >> SIZE * row & ROW_CELLS | (going_up >> SIZE * row & ROW_CELLS) << SIZE
-        workspace.entries[row] = features.row_entry(workspace, roles)
+        entries[row] = features.row_entry(workspace, roles)
+        inputs[row] = features.line_input(row, roles)
         columns += COLUMN_ROLES[roles] << row
         needed -= CARDS_WITH_ROLES[roles]
     for column in range(SIZE):
         roles = columns >> ROLE_BITS * column & ROLE_SETS - 1
-        workspace.entries[SIZE + column] = features.column_entry(workspace, column, roles)
-    workspace.entries[LINES] = features.needs_entry(workspace, needed - held, held)
+        entries[SIZE + column] = features.column_entry(workspace, column, roles)
+        inputs[SIZE + column] = features.line_input(SIZE + column, roles)
+    needed_unseen = needed - needed_held
+    entries[NEEDS_ENTRY] = features.needs_entry(workspace, needed_unseen, needed_held)
+    entries[RESERVES_ENTRY] = features.reserves_entry(workspace, held, unused)
+    inputs[SPARES_INPUT] = features.spares_input(
+        workspace.unseen - needed_unseen, held - needed_held
+    )
+    inputs[RESERVES_INPUT] = features.reserves_input(workspace, held, unused)
     for index in range(entry_count(workspace)):
-        value += weights[workspace.entries[index]]
-    return float(value)
+        value += weights[entries[index]]
+    return float(value + network_value(weights, workspace))

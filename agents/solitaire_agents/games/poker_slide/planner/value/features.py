@@ -16,11 +16,16 @@ from solitaire_agents.games.poker_slide.planner.value.shapes import (
     shape_number,
 )
 from solitaire_agents.games.poker_slide.planner.value.targets import KINDS, held_of, kind_of
-from solitaire_agents.games.poker_slide.planner.value.workspace import PHASES, STAGES, Workspace
-from solitaire_envs.compiled import Records, inlined_kernel, kernel
+from solitaire_agents.games.poker_slide.planner.value.workspace import (
+    PHASES,
+    STAGES,
+    UNITS,
+    Workspace,
+)
+from solitaire_envs.compiled import Records, count_bits, inlined_kernel, kernel
 from solitaire_envs.poker_slide.actions import RESERVES, SIZE
 from solitaire_envs.poker_slide.hands import HAND_NAMES
-from solitaire_envs.poker_slide.rules import STOCK
+from solitaire_envs.poker_slide.rules import CELLS, LINES, STOCK
 
 Weights = NDArray[np.float32]
 Shapes = Records[Shape]
@@ -30,6 +35,7 @@ HANDS_COUNT_FROM = 7
 HANDS = len(HAND_NAMES)
 HELD_COUNTS = 3  # A target with more held cards counts as having two.
 RESERVE_COUNTS = RESERVES + 1
+CARD_COUNTS = SIZE + 1
 PRIORITY_LEVELS = 16
 # A line's roles are five bits for its cards that are home or must go down, then five for those
 # that are home or must go up. A card with neither is in no chosen target.
@@ -47,9 +53,15 @@ TABLE_SHAPES = {
     "needs": (STOCK, STOCK, RESERVE_COUNTS),
     "hands": (HANDS_COUNT_FROM + 1, 2, HANDS),
     "reserves": (STOCK, RESERVE_COUNTS, RESERVE_COUNTS),
+    # The network's embeddings:
+    "line_inputs": (LINES, ROLE_SETS, UNITS),
+    "target_inputs": (SIZE + 1, KINDS, CARD_COUNTS, CARD_COUNTS, HELD_COUNTS, UNITS),
+    "reserves_inputs": (STOCK, RESERVE_COUNTS, RESERVE_COUNTS, UNITS),
+    "spares_inputs": (STOCK, RESERVE_COUNTS, UNITS),
 }
 *_starts, WEIGHTS = itertools.accumulate(map(math.prod, TABLE_SHAPES.values()), initial=0)
-PATTERNS_AT, OUTLINES_AT, CHOICES_AT, ROWS_AT, COLUMNS_AT, NEEDS_AT, HANDS_AT, RESERVES_AT = _starts
+PATTERNS_AT, OUTLINES_AT, CHOICES_AT, ROWS_AT, COLUMNS_AT, NEEDS_AT, HANDS_AT = _starts[:7]
+RESERVES_AT, LINE_INPUTS_AT, TARGET_INPUTS_AT, RESERVES_INPUTS_AT, SPARES_INPUTS_AT = _starts[7:]
 
 
 def split(weights: NDArray[np.floating]) -> dict[str, NDArray[np.floating]]:
@@ -101,6 +113,35 @@ def hand_entry(workspace: Workspace, line: int, hand: int) -> np.uint64:
 
 
 @kernel
+def reserves_number(workspace: Workspace, held: int, unused: int) -> int:
+    return (workspace.unseen * RESERVE_COUNTS + held) * RESERVE_COUNTS + unused
+
+
+@kernel
 def reserves_entry(workspace: Workspace, held: int, unused: int) -> np.uint64:
-    entry = (workspace.unseen * RESERVE_COUNTS + held) * RESERVE_COUNTS + unused
-    return np.uint64(RESERVES_AT + entry)
+    return np.uint64(RESERVES_AT + reserves_number(workspace, held, unused))
+
+
+@kernel
+def reserves_input(workspace: Workspace, held: int, unused: int) -> np.uint64:
+    return np.uint64(RESERVES_INPUTS_AT + reserves_number(workspace, held, unused) * UNITS)
+
+
+@kernel
+def line_input(line: int, roles: int) -> np.uint64:
+    return np.uint64(LINE_INPUTS_AT + (line * ROLE_SETS + roles) * UNITS)
+
+
+@kernel
+def target_input(key: int, kind: int, home: int, home_cells: int) -> np.uint64:
+    """For a chosen target, by how many of its cards are in the grid, in its home row and held."""
+    in_grid, at_home = count_bits(key & (1 << CELLS) - 1), count_bits(key & home_cells)
+    placed = ((home * KINDS + kind) * CARD_COUNTS + in_grid) * CARD_COUNTS + at_home
+    held = min(held_of(key), HELD_COUNTS - 1)
+    return np.uint64(TARGET_INPUTS_AT + (placed * HELD_COUNTS + held) * UNITS)
+
+
+@kernel
+def spares_input(unseen: int, held: int) -> np.uint64:
+    """For the unseen and the held cards that no chosen target needs."""
+    return np.uint64(SPARES_INPUTS_AT + (unseen * RESERVE_COUNTS + held) * UNITS)

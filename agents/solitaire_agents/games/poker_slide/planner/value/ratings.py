@@ -129,14 +129,13 @@ def rate_plays(
     for action in range(ACTIONS):
         ratings[action] = UNRATED
     base = base_value(weights, shapes, workspace, table)
-    if workspace.unused > 0:
-        entry = features.reserves_entry(workspace, workspace.held, workspace.unused - 1)
-        ratings[TO_RESERVE] = base + chosen_value(weights, workspace) + weights[entry]
-    base += weights[features.reserves_entry(workspace, workspace.held - 1, workspace.unused)]
+    held, unused = workspace.held, workspace.unused
+    if unused > 0:
+        ratings[TO_RESERVE] = base + chosen_value(weights, workspace, held, unused - 1)
     workspace.before = workspace.after
     for arrow in range(ARROWS):
         # All but the card that enters is the same for every source.
-        slid, sources_left = base + slide(weights, shapes, workspace, arrow), workspace.held
+        slid, sources_left = base + slide(weights, shapes, workspace, arrow), held
         if counted_lines(workspace):
             push_copy(workspace, table, arrow)
             for index in range(ENTRY_LINES, LINES_PER_PUSH):
@@ -149,7 +148,8 @@ def rate_plays(
                 workspace.grid[ARROW_CELLS[arrow, 0]] = card_at(table, source)
                 for index in range(ENTRY_LINES):
                     value += line_change(weights, workspace, CHANGED_LINES[arrow, index])
-            ratings[push_action(source, arrow)] = value + chosen_value(weights, workspace)
+            value += chosen_value(weights, workspace, held - 1, unused)
+            ratings[push_action(source, arrow)] = value
             sources_left -= 1
             if sources_left > 0:
                 move_card(weights, shapes, workspace, source, HELD - ENTRY[arrow])

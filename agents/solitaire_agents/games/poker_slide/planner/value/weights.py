@@ -18,7 +18,7 @@ from solitaire_agents.storage.tensor_files import (
 )
 from solitaire_envs.errors import InputError
 
-FORMAT, VERSION = "poker-slide-planner", 1
+FORMAT, VERSION = "poker-slide-planner", 2
 SHIPPED = Path(__file__).parents[1] / "tables.safetensors"
 
 

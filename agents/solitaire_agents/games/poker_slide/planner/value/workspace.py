@@ -23,6 +23,7 @@ PHASE_BY_UNSEEN = np.searchsorted([3, 9, 15, 21], np.arange(STOCK))
 STAGES, PHASES = int(STAGE_BY_UNSEEN[-1]) + 1, int(PHASE_BY_UNSEEN[-1]) + 1
 SOURCES = 1 + RESERVES
 TARGETS_PER_CARD = CARD_TARGETS.shape[1]
+UNITS = 32  # Of the network.
 
 
 class TargetValues(Record):
@@ -54,7 +55,10 @@ class Workspace(Record):
     moved: Array = field(np.uint8, SLOTS)  # The targets that the push moves.
     chosen_count: int = field(np.int64)
     chosen: Array = field(np.uint8, SIZE)
-    entries: Array = field(np.uint64, LINES + 1 + SIZE)  # The lines' roles, needs and choices.
+    entries: Array = field(np.uint64, LINES + 2 + SIZE)  # Lines' roles, reserves, needs, choices.
+    inputs: Array = field(np.uint64, LINES + 2 + SIZE)  # Where the network's embeddings start.
+    units: Array = field(np.float32, UNITS)
+    terms: Array = field(np.float32, UNITS // 2)
     grid: Array = field(np.int8, CELLS)
 
 
