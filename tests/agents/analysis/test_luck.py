@@ -69,7 +69,7 @@ def played(tmp_path_factory):
 
 @pytest.mark.slow
 def test_a_fair_players_luck_is_zero_within_chance_and_narrows_the_interval(played):
-    found = review(played("planner"), effort=1)
+    found = review(played("planner", 60), effort=1)
     low, high = found.luck_per_game_ci
     assert low < 0 < high and not found.warnings
     assert np.diff(found.adjusted_ci) < 0.8 * np.diff(found.result_ci) and found.coefficient > 0.5

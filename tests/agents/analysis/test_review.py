@@ -35,7 +35,7 @@ def written(path, env_id, actions, **rules):
 
 def test_the_loss_orders_players_as_their_results_do(record):
     agents = "planner", "greedy", "random"
-    found = [review(record(POKER_SLIDE, agent), effort=QUICK) for agent in agents]
+    found = [review(record(POKER_SLIDE, agent, 15), effort=QUICK) for agent in agents]
     assert np.all(np.diff([each.result for each in found]) < 0)
     assert np.all(np.diff([each.loss_per_game for each in found]) > 0)
     assert np.all(np.diff([each.loss_per_decision for each in found]) > 0)

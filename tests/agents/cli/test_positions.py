@@ -68,12 +68,13 @@ def test_a_hint_is_the_planners_play_as_far_as_a_new_card(solitaire, saved, env_
 
 @pytest.mark.slow
 def test_a_poker_slide_hint_plays_for_a_win_that_is_in_doubt(solitaire, saved):
-    pushes = [13, 13, 5, 8, 6, 7, 1, 9, 5, 7, 3, 8, 3, 8, 3, 15, 8, *[KEEP] * 3, 23, 8, 3, 8, 3]
+    pushes = [12, 18, 1, 0, KEEP, 3, KEEP, KEEP, 2, 9, 18, 13, 14, 19, 77, 13, 19, 14, 7, 4, 38]
+    pushes += [58, 18, 19, 16]
     game = (
         "hint",
         POKER_SLIDE,
         "--position",
-        saved(written(POKER_SLIDE, False, pushes, deal=1000022)),
+        saved(written(POKER_SLIDE, False, pushes, deal=1_000_000)),
     )
     win, points = answer(solitaire, *game), answer(solitaire, *game, "--objective=points")
     assert win["value"] < points["value"] < 150 and "plays for a win" in win["assumptions"][-1]

@@ -35,9 +35,8 @@ def test_they_open_and_verify(name, agent, results):
     assert records.audit(path).assisted == (name == "assisted")
 
 
-@pytest.mark.parametrize("name", ["planner-poker-slide", "random"])
-def test_an_evaluation_carries_them_on(name, tmp_path):
-    path = FIXTURES / f"release-{name}.jsonl"
+def test_an_evaluation_carries_them_on(tmp_path):
+    path = FIXTURES / "release-random.jsonl"
     out, held = shutil.copyfile(path, tmp_path / "games"), records.verify(path)
     assert evaluate_as(path, held + 1, out).resumed == held
     assert out.read_bytes().startswith(path.read_bytes())
@@ -45,8 +44,9 @@ def test_an_evaluation_carries_them_on(name, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_games_of_an_earlier_planner_are_not_taken_for_this_ones(tmp_path):
-    path = FIXTURES / "release-planner-spider.jsonl"
+@pytest.mark.parametrize("game", ["spider", "poker-slide"])
+def test_the_games_of_an_earlier_planner_are_not_taken_for_this_ones(game, tmp_path):
+    path = FIXTURES / f"release-planner-{game}.jsonl"
     out = shutil.copyfile(path, tmp_path / "games")
     with pytest.raises(ValueError, match=r"0\.1\.0.*write to another file"):
         evaluate_as(path, 3, out)
