@@ -23,6 +23,7 @@ from solitaire_agents.analysis.words import number_format
 from solitaire_agents.cli.output import with_interval
 from solitaire_agents.evaluation.clock import cpu_seconds
 from solitaire_agents.evaluation.intervals import rate_difference_interval
+from solitaire_agents.interface.analyst import Analyst
 from solitaire_agents.records.positions import positions_of
 from solitaire_agents.registry.analysts import make_analyst, scale_of
 from solitaire_agents.storage.atomic import write_whole
@@ -61,51 +62,72 @@ def print_rows(heading: str, rows: Iterable[Iterable[object]]) -> None:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
-def predictions(folder: Path, env_id: str) -> tuple[np.ndarray, np.ndarray]:
-    """The values of some random positions of each of the planner's games, and its results."""
+def sampled_steps(analyst: Analyst, game: records.GameRecord, seen: Any, mean_gap: float) -> Any:
+    """Steps are counted from a stage's start, so which are drawn says nothing of the result."""
+    stages = np.array([analyst.stage(observation) for observation in seen[:-1]])
+    rng = np.random.default_rng(game.deal)
+    drawn = np.sort(rng.permutation(len(analyst.scale.stages))[:POSITIONS_PER_GAME])
+    return [np.searchsorted(stages, stage) + rng.geometric(1 / mean_gap) - 1 for stage in drawn]
+
+
+def predictions(folder: Path, env_id: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For some positions of each of the planner's games: the value, result and luck to come."""
     header, games = games_of(folder, env_id, "planner", CALIBRATION_GAMES[env_id])
     analyst = make_analyst(env_id, {})
+    reviewer = make_analyst(env_id, {"effort": analyst.scale.review_effort})
     half_stage = np.mean([len(game.actions) for game in games]) / len(analyst.scale.stages) / 2
 
     def values(game: records.GameRecord) -> list[float]:
-        """Steps are counted from a stage's start, so which are drawn says nothing of the result."""
         seen, masks = positions_of(header, game)
-        stages = np.array([analyst.stage(observation) for observation in seen[:-1]])
-        rng, found = np.random.default_rng(game.deal), []
-        for stage in np.sort(rng.permutation(len(analyst.scale.stages))[:POSITIONS_PER_GAME]):
-            step = np.searchsorted(stages, stage) + rng.geometric(1 / half_stage) - 1
-            known = step < len(stages)
-            found.append(analyst.best_line(seen[step], masks[step]).value if known else np.nan)
-        return found
+        return [
+            analyst.best_line(seen[step], masks[step]).value if step < len(game.actions) else np.nan
+            for step in sampled_steps(analyst, game, seen, half_stage)
+        ]
 
-    results = np.array([result_of(analyst.scale, game) for game in games])
-    return np.array(kept(folder / f"{env_id}-values.pickle", values, games)), results
+    def lucks(game: records.GameRecord) -> list[float]:
+        seen = positions_of(header, game).observations
+        by_step = [luck or 0 for luck in map(reviewer.luck, seen, game.actions, seen[1:])]
+        return [sum(by_step[step:]) for step in sampled_steps(analyst, game, seen, half_stage)]
+
+    return (
+        np.array(kept(folder / f"{env_id}-values.pickle", values, games)),
+        np.array([[result_of(analyst.scale, game)] for game in games]),
+        np.array(kept(folder / f"{env_id}-luck.pickle", lucks, games)),
+    )
 
 
-def by_tenth(values: np.ndarray, results: np.ndarray) -> Iterable[tuple[int, float, float, float]]:
-    """Positions, mean value, mean result and its 95% margin, which counts each game once."""
+def by_tenth(values: np.ndarray, results: np.ndarray, lucks: np.ndarray) -> Iterable[list[float]]:
+    """Positions and their mean value; then the wins, and the wins less luck, each with a margin.
+
+    The 95% margins count each game once. The second is from the games' spread, so few give none.
+    """
     for tenth in range(10):
         counts = (inside := np.minimum(values * 10 // 1, 9) == tenth).sum(axis=1)
-        if counts.any():
-            value, result = values[inside].mean(), counts @ results / counts.sum()
-            margin = 1.96 * np.sqrt(value * (1 - value) * (counts**2).sum()) / counts.sum()
-            yield counts.sum(), value, result, margin
+        if total := counts.sum():
+            value = values[inside].mean()
+            spread = np.sqrt(value * (1 - value) * (counts**2).sum())
+            gaps = np.where(inside, results - lucks - values, 0).sum(axis=1)
+            gap = gaps.sum() / total
+            plain = (counts @ results).item() / total, 1.96 * spread / total
+            margin = 1.96 * np.linalg.norm(gaps - gap * counts) / total
+            enough = np.count_nonzero(counts) >= FEW_GAMES
+            yield [total, value, *plain, value + gap, margin if enough else np.nan]
 
 
 def calibration(folder: Path, env_ids: list[str], plot: Path | None) -> None:
     curves = {}
     for env_id in env_ids:
-        values, results = predictions(folder, env_id)
+        values, results, lucks = predictions(folder, env_id)
         if scale_of(env_id).measure == "score":
-            errors = np.nanmean(values - results[:, None], axis=0) / results.mean()
+            errors = np.nanmean(values - (results - lucks), axis=0) / results.mean()
             stages = zip(
                 scale_of(env_id).stages, (f"{error:+.1%}" for error in errors), strict=True
             )
-            print_rows(f"{env_id}: from | Value against the final score", stages)
+            print_rows(f"{env_id}: from | Value against the final score less luck", stages)
             continue
-        curves[env_id] = list(by_tenth(values, results))
+        curves[env_id] = list(by_tenth(values, results, lucks))
         print_rows(
-            f"{env_id}: positions | Value | Wins | Margin of chance",
+            f"{env_id}: positions | Value | Wins | Margin of chance | Wins less luck | Its margin",
             ([count, *(f"{x:.1%}" for x in figures)] for count, *figures in curves[env_id]),
         )
     if plot is not None:
@@ -119,9 +141,10 @@ def draw(curves: dict[str, list[Any]], path: Path) -> None:
     for axes, (env_id, rows) in zip(
         figure.subplots(1, 3, sharey=True), curves.items(), strict=False
     ):
-        _, values, results, margins = 100 * np.array(rows).T
+        _, values, wins, margins, less_luck, its_margins = 100 * np.array(rows).T
         axes.fill_between([0, 100], [-5, 95], [5, 105], color="0.9", label="Within 5 points")
-        axes.errorbar(values, results, margins, fmt="o", color="#1b5e43", markersize=4)
+        axes.errorbar(values, wins, margins, fmt=".", color="0.55", label="Wins")
+        axes.errorbar(values, less_luck, its_margins, fmt=".", color="#1b5e43", label="Less luck")
         axes.set(title=env_id, xlabel="Value, %", xlim=(0, 102), ylim=(0, 102))
     figure.axes[0].set_ylabel("The planner's wins, %")
     figure.axes[-1].legend(loc="upper left", frameon=False)
@@ -184,7 +207,7 @@ def review_row(folder: Path, env_id: str, agent: str) -> list[object]:
         *(env_id, f"`{agent}`", len(reviews)),
         with_interval(found.result, found.result_ci, shown),
         with_interval(found.adjusted, found.adjusted_ci, shown),
-        f"{results.var() / left if left else 1:.1f}",
+        f"{results.var() / left:.1f}" if results.var() else "Equal results",
         f"{found.coefficient:.2f}",
         with_interval(found.luck_per_game, found.luck_per_game_ci, f"+{shown}"),
         with_interval(few.loss_per_game, few.loss_per_game_ci, shown),
